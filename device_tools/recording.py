@@ -59,7 +59,7 @@ class Recording:
         from vcd import VCDWriter
 
         traces = self.traces
-        with output_file(path) as file, io.TextIOWrapper(file, "utf-8", newline="\n") as text:
+        with output_file(path, "vcd") as file, io.TextIOWrapper(file, "utf-8", newline="\n") as text:
             writer = VCDWriter(text, timescale="1 ns", date="", version="aily-lex")
             variables = [
                 writer.register_var(

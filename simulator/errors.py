@@ -5,14 +5,19 @@ SimulatorError
 ├── WiringError     the circuit would destroy something, or cannot work
 ├── FirmwareCrash   the running program did something that no correct program does
 ├── NotSimulated    the running program needs something that is not modelled
+├── MachineError    this PC failed, as with a full disk or no memory; the firmware is not to blame
 └── Cancelled       the job's cancel token was set
 """
 
+import errno
 from collections.abc import Collection
 
 from simulator.position import Position
 
 _MOST_NAMES_LISTED = 24
+MACHINE_ERRNOS = frozenset(
+    {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE}
+)
 
 
 class SimulatorError(Exception):
@@ -38,8 +43,19 @@ class NotSimulated(SimulatorError):
     """The program used a feature that is not modelled, so no result would be true."""
 
 
+class MachineError(SimulatorError):
+    """This PC failed, as with a full disk or no memory. It says nothing about the firmware."""
+
+
 class Cancelled(SimulatorError):
     """The caller cancelled the job."""
+
+
+def is_machine_fault(error: BaseException) -> bool:
+    """Whether an error says that this PC ran out of disk, memory or file handles, or that its disk failed."""
+    if isinstance(error, OSError):
+        return error.errno in MACHINE_ERRNOS
+    return isinstance(error, MachineError | MemoryError)
 
 
 def nearest(name: str, names: Collection[str], likeness: float = 0.4) -> str:

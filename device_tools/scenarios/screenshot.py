@@ -42,7 +42,7 @@ class TakeScreenshot(Action):
 
 
 def save_picture(picture: "Image", path: Path) -> None:
-    with output_file(path) as file:
+    with output_file(path, "png") as file:
         picture.save(file, "PNG")
 
 

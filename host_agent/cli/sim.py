@@ -171,7 +171,7 @@ def sim(
         told = list(device.circuit.findings)
         _tell(told, "Warning: ")
         if serial_log_file:
-            log = stack.enter_context(output_file(serial_log_file))
+            log = stack.enter_context(output_file(serial_log_file, "serial log"))
             device.board.on_serial += [partial(_append, log)]
         if vcd_file:
             recording = Recording(device.circuit)

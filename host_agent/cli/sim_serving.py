@@ -111,7 +111,7 @@ def serve(
     transport, number = port
     notes: deque[str] = deque(maxlen=KEPT_NOTES)
     with ExitStack() as stack:
-        log = stack.enter_context(output_file(log_file)) if log_file else None
+        log = stack.enter_context(output_file(log_file, "serial log")) if log_file else None
         served = stack.enter_context(ServedCircuit(source, on_note=notes.append))
         with served.pacer.paused():
             boards = [

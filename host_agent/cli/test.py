@@ -142,14 +142,16 @@ def _write_reports(
     from device_tools.suite.data_reports import as_json, as_junit
     from device_tools.suite.html_report import as_html
 
-    for path, render in ((junit, as_junit), (report, as_html)):
-        if path:
-            with output_file(path) as file:
-                file.write(render(outcomes))
+    if junit:
+        with output_file(junit, "junit") as file:
+            file.write(as_junit(outcomes))
+    if report:
+        with output_file(report, "html") as file:
+            file.write(as_html(outcomes))
     if json_file == STDOUT:
         console.write_json(as_json(outcomes))
     elif json_file:
-        with output_file(json_file) as file:
+        with output_file(json_file, "json") as file:
             file.write(json.dumps(as_json(outcomes), indent=1).encode())
 
 

@@ -2,7 +2,7 @@
 
 from device_tools.errors import BuildFailed, DeviceToolsError, NotVerified, PortError, ToolchainError
 from host_agent.core.errors import AgentError, Failure, ToolError
-from simulator.errors import Cancelled, FirmwareCrash, SimulatorError, WiringError
+from simulator.errors import Cancelled, FirmwareCrash, MachineError, SimulatorError, WiringError
 
 DEVICE_ERRORS = (DeviceToolsError, SimulatorError)
 
@@ -13,7 +13,7 @@ def failure_of(error: Exception) -> Failure:
             return error.failure
         case BuildFailed():
             return "did_not_compile"
-        case ToolchainError() | PortError():
+        case ToolchainError() | PortError() | MachineError():
             return "unavailable"
         case FirmwareCrash() | WiringError() | NotVerified() | Cancelled():
             return "failed"
