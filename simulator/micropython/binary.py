@@ -11,6 +11,7 @@ from pathlib import Path
 import wasmtime
 
 from simulator.errors import InputError
+from simulator.wasm.config import new_config
 from simulator.wasm.modules import ModuleCache
 
 RELEASE = "0.1a2"
@@ -98,7 +99,7 @@ def framebuf_glyphs() -> dict[str, bytes]:
 
 @cache
 def compiled() -> tuple[wasmtime.Engine, wasmtime.Module]:
-    config = wasmtime.Config()
+    config = new_config()
     config.wasm_exceptions = True
     config.epoch_interruption = True
     config.max_wasm_stack = 2**20

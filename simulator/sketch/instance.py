@@ -19,6 +19,7 @@ from simulator.errors import InputError
 from simulator.sketch import metering
 from simulator.sketch.image import MEMORY_PAGES, Image
 from simulator.sketch.memory import NULL_BYTES
+from simulator.wasm.config import new_config
 from simulator.wasm.modules import ModuleCache
 
 HostCall = Callable[[int], None]
@@ -32,11 +33,10 @@ _PAGE_NOACCESS = 1
 
 @cache
 def sketch_engine() -> wasmtime.Engine:
-    config = wasmtime.Config()
+    config = new_config()
     config.wasm_threads = True
     config.shared_memory = True
     config.epoch_interruption = True
-    config.native_unwind_info = False
     config.cranelift_nan_canonicalization = True
     return wasmtime.Engine(config)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import wasmtime
 
 from simulator.cache import cache_folder
+from simulator.wasm.config import new_config
 
 MAX_CACHE_BYTES = 128 * 2**20
 """Past this, what was used longest ago is dropped until half is left."""
@@ -22,14 +23,13 @@ _BLOCK_BYTES = 4096
 
 @cache
 def wasm_engine() -> wasmtime.Engine:
-    config = wasmtime.Config()
+    config = new_config()
     config.wasm_tail_call = True
     config.wasm_function_references = True
     # Most modules hold one function, and waking a thread pool for it costs more than it saves.
     config.parallel_compilation = False
     # The tables hold only our own translations, so speculation past their end can reveal nothing.
     config.cranelift_flag_set("enable_table_access_spectre_mitigation", "false")
-    config.native_unwind_info = False
     return wasmtime.Engine(config)
 
 
