@@ -41,6 +41,10 @@ class Bus:
         self.forecasts: dict[int, Forecast] = {}
         self.strobes: set[int] = set()
         """Registers where writing a one acts, so SBI and CBI must not write the other bits back."""
+        self.pin_registers: set[int] = set()
+        # By the address of PINx: the inputs that float now, and those that were used while they did.
+        self.floating = core.memory.array(core.chip.ram_start, 1)
+        self.floating_used = core.memory.array(core.chip.ram_start, 1)
         self._reader_list: list[Reader] = []
         self._writer_list: list[Writer] = []
         # By address: the position in the list, counted from 1.
@@ -68,14 +72,16 @@ class Bus:
     def refuse(self, bits: Unmodelled) -> None:
         self.on_write(bits.address, _Refusal(self, bits).write)
 
-    def read(self, address: int, now: int) -> int:
+    def read(self, address: int, used_bits: int, now: int) -> int:
         """Reads any address. Events that fall within the instruction come first."""
         address &= ADDRESS_MASK
         if address > self.core.chip.ram_end:
             self._wild_read.trip(address, now)
-        if address < self.core.chip.ram_start and self._reader_of[address]:
-            self.core.run_events(now)
-            return self._reader_list[self._reader_of[address] - 1](now)
+        if address < self.core.chip.ram_start:
+            if self._reader_of[address]:
+                self.core.run_events(now)
+                return self._reader_list[self._reader_of[address] - 1](now)
+            self.floating_used[address] |= self.floating[address] & used_bits
         return self.core.data[address]
 
     def write(self, address: int, value: int, now: int) -> None:

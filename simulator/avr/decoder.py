@@ -80,6 +80,8 @@ class Form:
     """Whether the `address` operand is written."""
     pointer: int = 0
     """The register pair that holds the data address, if one does."""
+    pointer_step: int = 0
+    """1 if the pointer is incremented after use, and -1 if it is decremented before."""
     moves_pc_on_stack: bool = False
     """Then a 3-byte PC takes one more byte and cycle."""
     is_return: bool = False

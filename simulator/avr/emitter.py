@@ -219,7 +219,8 @@ class Emitter:
         cycles_in = self.instruction.form.cycles - 1
         if isinstance(address, Value):
             address = self.keep(address)
-            slow = f"{self._stores_for()} (i32.wrap_i64 {self._call('read', cycles_in, address)})"
+            read = self._call("read", cycles_in, address, self._node.used_bits)
+            slow = f"{self._stores_for()} (i32.wrap_i64 {read})"
             fast = f"(i32.load8_u {wat(address)})"
             text = f"(if (result i32) {self._outside_ram(address)} (then {slow}) (else {fast}))"
         elif address < REGISTERS:
@@ -234,10 +235,22 @@ class Emitter:
             # A region runs only where no event falls within it, so it can ask the peripheral directly.
             text = f"(i32.wrap_i64 {self._call(f'read_{address}', cycles_in)})"
         elif address in self._bus.readers or address > self._core.chip.ram_end:
-            text = f"(i32.wrap_i64 {self._call('read', cycles_in, address)})"
+            text = f"(i32.wrap_i64 {self._call('read', cycles_in, address, 0)})"
         else:
+            if address in self._bus.pin_registers:
+                self._note_floating(address)
             text = f"(i32.load8_u {self._variable(address)})"
         return self.keep(Value(text))
+
+    def _note_floating(self, address: int) -> None:
+        """As `Bus.read` does, without the call."""
+        if isinstance(self._node.used_bits, Value):
+            self.locals.flush(but=self._flag_places)
+        used, floating = (
+            (each.address + address, 1) for each in (self._bus.floating_used, self._bus.floating)
+        )
+        newly_used = Value(load_text(floating)) & self._node.used_bits
+        self.lines.append(store_text(used, Value(load_text(used)) | newly_used))
 
     def store(self, address: Operand, value: Operand) -> None:
         """Must be the last thing that an instruction does."""

@@ -107,7 +107,9 @@ class AvrEngine:
         _load(firmware.eeprom, eeprom.contents.view, f"the EEPROM of an {chip.name}")
         core.stack.place(firmware.data_end, firmware.heap_top_address)
         core.finish()
-        self._foresight = Foresight(core, self._ports, [eeprom.contents, self._voltages.uv])
+        self._foresight = Foresight(
+            core, self._ports, [eeprom.contents, self._voltages.uv, bus.floating, bus.floating_used]
+        )
         self._cpu = Cpu(sandbox, bus, f"{chip.name} {clock_hz} {supply_volts}", skips=skips)
         # Plain views, since a part that answers each edge has these read tens of thousands of times a second.
         self._now, self._errands_due = core.now.word.view, errands.due.word.view
@@ -115,6 +117,7 @@ class AvrEngine:
         self._port_logs = [(port.logged_pins.word.view, port) for port in self._ports]
         counts = (self._serial.sent_count, self._spi.sent_count, *self._twi.reasons_to_report)
         self._link_logs = [each.word.view for each in counts]
+        self._undriven: set[str] = set()
         self._stretchers: dict[str, Stretcher] = {}
         self._now[0] = self._to_cycle(start_ns)
         self.now_ns = self._to_ns(self._now[0])
@@ -183,6 +186,10 @@ class AvrEngine:
 
         return position_of(self.core, self._cpu.translations.decoder, self.firmware)
 
+    def floating_reads(self) -> Collection[str]:
+        """The pins whose level the program has used while nothing drove or pulled them."""
+        return [name for name, pin in self._pins.items() if pin.was_used_floating.value]
+
     def foresee(self, at_ns: int) -> int | None:
         if self.now_ns >= at_ns or self._cpu.has_fault:
             return None
@@ -244,6 +251,9 @@ class AvrEngine:
         if analog := self._voltages.inputs.get(pin):
             analog.set_outside(outside, now)
         if digital := self._pins.get(pin):
+            if outside.floats != (pin in self._undriven):
+                self._undriven ^= {pin}
+                digital.set_undriven(outside.floats)
             threshold = self._supply_volts / 2
             digital.set_outside(outside.volts >= threshold, outside.pulled_up_volts >= threshold, now)
             self._report_pins()

@@ -324,8 +324,8 @@ for _pattern, _pointer, _step in (
     ("1001 000d dddd 0001", Z, 1),
     ("1001 000d dddd 0010", Z, -1),
 ):
-    form(_pattern, 2, pointer=_pointer)(partial(ld, pointer=_pointer, step=_step))
-    form(_pattern.replace("0d dddd", "1r rrrr"), 2, pointer=_pointer)(
+    form(_pattern, 2, pointer=_pointer, pointer_step=_step)(partial(ld, pointer=_pointer, step=_step))
+    form(_pattern.replace("0d dddd", "1r rrrr"), 2, pointer=_pointer, pointer_step=_step)(
         partial(st, pointer=_pointer, step=_step)
     )
 

@@ -15,6 +15,7 @@ from simulator.avr.bus import Bus
 from simulator.avr.chips import SPH, SPL
 from simulator.avr.core import Core
 from simulator.avr.decoder import Decoder, Flow, Instruction
+from simulator.wasm.value import Operand, wat
 
 MOST_INSTRUCTIONS = 200
 """Larger regions translate more code that never runs, and smaller ones hand over more often."""
@@ -37,6 +38,8 @@ class Node(NamedTuple):
     """For a return from a copy, where it goes unless the stack has been tampered with."""
     successors: tuple[tuple[Label, int], ...]
     """Where it goes on without leaving by a call or return, and in how many cycles."""
+    used_bits: Operand = 0xFF
+    """Of the byte that it loads, if that may be a PINx register."""
 
     @classmethod
     def of(cls, instruction: Instruction, calls: Label = (), into: Label | None = None) -> "Node":
@@ -96,6 +99,7 @@ class Region:
                 each.makes_frame,
                 each.follows_null,
                 _written(each) in core.stack.heap_top,
+                wat(node.used_bits),
             )
             content.append((placed(label), placed(node.next), is_far or placed(node.target), code, facts))
         return repr((stepwise, content, list(map(placed, self.entries)))).encode()
@@ -124,12 +128,20 @@ def _written(instruction: Instruction) -> int:
 class RegionFinder:
     """For one flash image."""
 
-    def __init__(self, decoder: Decoder, bus: Bus) -> None:
-        self._node_at = cache(lambda pc: Node.of(decoder.decode(pc)))
+    def __init__(self, decoder: Decoder, bus: Bus, used_bits: Callable[[Instruction], Operand]) -> None:
+        self._decoder, self._used_bits, self._pin_registers = decoder, used_bits, bus.pin_registers
+        self._node_at = cache(self._make_node)
         self._function = cache(self._whole_function)
         self._readers = bus.readers
         # A write to a peripheral may bring the deadline forward, and one to the heap's top the stack's end.
         self._writes_that_act = {*bus.writers, *bus.core.stack.heap_top}
+
+    def _make_node(self, pc: int) -> Node:
+        node = Node.of(each := self._decoder.decode(pc))
+        may_read_pins = each.operands.get("address") in self._pin_registers or (
+            each.form.pointer and not each.form.pointer_step
+        )
+        return node._replace(used_bits=self._used_bits(each)) if may_read_pins else node
 
     def for_steps(self, start: int, is_translated: Callable[[int], object]) -> Region:
         """Steps check before every instruction, so they need no entries."""
@@ -183,7 +195,7 @@ class RegionFinder:
         self, nodes: dict[Label, Node], found: dict[Label, Node], calls: Label, room: int, largest: _Largest
     ) -> int:
         """Gives the room that is left for copies."""
-        for instruction, *_ in found.values():
+        for instruction, *_, used_bits in found.values():
             label, form = (*calls, instruction.pc), instruction.form
             target = instruction.target or 0
             may_copy = (
@@ -196,7 +208,7 @@ class RegionFinder:
             elif calls and form.is_return:
                 nodes[label] = Node.of(instruction, calls, nodes[calls].next)
             else:
-                nodes[label] = Node.of(instruction, calls)
+                nodes[label] = Node.of(instruction, calls)._replace(used_bits=used_bits)
         return room
 
 

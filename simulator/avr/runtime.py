@@ -103,9 +103,9 @@ def _access_text(bus: Bus, compiler: Compiler) -> str:
     )
     is_sreg = f"(i64.eq (local.get $address) (i64.const {SREG}))"
     return f"""
-(func (export "read") (param $address i64) (param $now i64) (result i64) {temporaries}
+(func (export "read") (param $address i64) (param $used i64) (param $now i64) (result i64) {temporaries}
   (if {is_sreg} (then {" ".join(reading.lines)} (return (i64.extend_i32_u {wat(status)}))))
-  (return_call {compiler.name_of(bus.read)} (local.get $address) (local.get $now)))
+  (return_call {compiler.name_of(bus.read)} (local.get $address) (local.get $used) (local.get $now)))
 (func (export "write") (param $address i64) (param $value i64) (param $now i64) (result i64) {temporaries}
   (if {is_sreg} (then
     {" ".join(writing.lines)} {writing.attend_now()} (return (i64.const 0))))

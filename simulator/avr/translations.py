@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import wasmtime
@@ -18,6 +18,7 @@ from simulator.avr.outlines import Outline, Outlines
 from simulator.avr.regions import Region, RegionFinder
 from simulator.avr.runtime import FIRST_FREE_SLOT, runtime_text
 from simulator.avr.translator import entry_points, translate
+from simulator.avr.used_bits import used_bits
 from simulator.avr.vectors import unhandled_vectors
 from simulator.wasm.modules import ModuleCache
 from simulator.wasm.sandbox import Sandbox
@@ -59,7 +60,9 @@ class Translations:
         file = self._modules.path_for(self._key + repr(core.stack.heap_top).encode() + program)
         self._outlines = Outlines(file.with_suffix(".outlines"))
         core.unhandled_vectors.value = unhandled_vectors(core.chip, self.decoder)
-        self._finder = RegionFinder(self.decoder, self._bus)
+        self._finder = RegionFinder(
+            self.decoder, self._bus, partial(used_bits, decode=cache(self.decoder.decode))
+        )
         self._slots_used = FIRST_FREE_SLOT
         self._regions: dict[int, tuple[int, int]] = {}
         """By slot: the address that it was found from, and how many instructions it has."""

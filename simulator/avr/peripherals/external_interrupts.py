@@ -1,6 +1,6 @@
 """INT0 and its kin, and the pin change interrupts (datasheet: External Interrupts)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from simulator.avr.bus import Bus
 from simulator.avr.core import Core, Interrupt
@@ -32,6 +32,8 @@ class _Line(Interrupt):
             clock.on_stop.append(self._clock_stopped)
             clock.on_start.append(self._clock_started)
         pin.watch(self.pin_changed)
+        pin.sense_while(self.enable)
+        pin.sense_while(self.ISC, ANY_EDGE)
 
     def pin_changed(self, level: int, now: int) -> None:
         is_edge = self.ISC.value == ANY_EDGE or self.ISC.value == FALLING_EDGE + level
@@ -85,6 +87,7 @@ class ExternalInterrupts:
     def _update(self) -> None:
         for line in self.lines:
             line.update()
+            line.pin.port.find_floating()
 
 
 class _Source:
@@ -99,6 +102,23 @@ class _Source:
             self.interrupt.trigger()
 
 
+class _Mask:
+    """A PCMSK register."""
+
+    def __init__(self, bus: Bus, address: int, pins: Sequence[Pin], interrupt: Interrupt) -> None:
+        self.PCMSK = bus.core.register(address)
+        self.ports = list(dict.fromkeys(pin.port for pin in pins))
+        for bit, pin in enumerate(pins):
+            pin.watch(_Source(self.PCMSK.bits(bit), interrupt).pin_changed)
+            pin.sense_while(self.PCMSK.bits(bit))
+        bus.on_write(address, self.write)
+
+    def write(self, value: int, now: int) -> None:
+        self.PCMSK.value = value
+        for port in self.ports:
+            port.find_floating()
+
+
 class PinChangeInterrupts:
     def __init__(self, bus: Bus, pins: Mapping[str, Pin]) -> None:
         core = bus.core
@@ -107,8 +127,7 @@ class PinChangeInterrupts:
         for group, spec in enumerate(core.chip.pin_changes):
             interrupt = Interrupt(core, spec.vector, core.register(PCIFR).bits(group), self.PCICR.bits(group))
             self.interrupts.append(interrupt)
-            for bit, name in enumerate(spec.pins):
-                pins[name].watch(_Source(core.register(spec.PCMSK).bits(bit), interrupt).pin_changed)
+            _Mask(bus, spec.PCMSK, [pins[name] for name in spec.pins], interrupt)
         bus.on_write(PCICR, self.write_pcicr)
         bus.on_write(PCIFR, self.write_pcifr, strobe=True)
 

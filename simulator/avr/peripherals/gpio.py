@@ -21,6 +21,15 @@ class _Watch:
     changed: Callable[[int, int], None]
 
 
+@dataclass(frozen=True)
+class _Sensor:
+    """A peripheral that acts on a pin's level while `setting` is at least `least`."""
+
+    mask: int
+    setting: Cell
+    least: int
+
+
 class Port:
     """Up to eight pins. Each mask here has a bit for each."""
 
@@ -41,6 +50,11 @@ class Port:
         # What the world outside makes of an input.
         self.level_if_floating = core.memory.cell(0)
         self.level_if_pulled_up = core.memory.cell(self.mask)
+        self.undriven = core.memory.cell()
+        self.floating = core.memory.cell_at(bus.floating.address + spec.PIN)
+        self.floating_used = core.memory.cell_at(bus.floating_used.address + spec.PIN)
+        self.sensors: list[_Sensor] = []
+        bus.pin_registers.add(spec.PIN)
         # As last logged: the two bits of each pin's Drive, and its level.
         self.outputs, self.highs, self.levels = (core.memory.cell() for _ in range(3))
         self.stretcher = Stretcher(self)
@@ -77,6 +91,8 @@ class Port:
         changed = (outputs ^ self.outputs.value) | (highs ^ self.highs.value)
         self.outputs.value = outputs
         self.highs.value = highs
+        if changed & self.undriven.value:
+            self.find_floating()
         for watch in self.drive_watches:
             if changed & watch.mask:
                 watch.changed(0, now)
@@ -95,6 +111,14 @@ class Port:
         for watch in self.watches:
             if changed & watch.mask:
                 watch.changed(levels & watch.mask != 0, now)
+
+    def find_floating(self) -> None:
+        """Notes which inputs float, and which of those a peripheral acts on."""
+        self.floating.value = self.undriven.value & ~(self.outputs.value | self.highs.value)
+        if self.floating.value & ~self.floating_used.value:
+            for sensor in self.sensors:
+                if sensor.setting.value >= sensor.least:
+                    self.floating_used.value |= self.floating.value & sensor.mask
 
     def _modulate(self, first: int, taken: int, second: int) -> int:
         """PORT chooses between OR and AND of the two (datasheet: Output Compare Modulator)."""
@@ -139,6 +163,7 @@ class Pin:
         self.port = port
         self.bit = bit
         self.level = port.levels.bits(bit)
+        self.was_used_floating = port.floating_used.bits(bit)
         self.alerts = port.core.memory.cell_at(port.alerts.address + bit)
         self.is_output = port.outputs.bits(bit)
         self.is_high = port.highs.bits(bit)
@@ -157,6 +182,19 @@ class Pin:
     def watch_drive(self, changed: Callable[[int, int], None]) -> None:
         """`changed` is called with 0 and the cycle. It must not drive a pin."""
         self.port.drive_watches.append(_Watch(1 << self.bit, changed))
+
+    def sense_while(self, setting: Cell, least: int = 1) -> None:
+        """Whoever changes the setting must call the port's `find_floating`."""
+        self.port.sensors.append(_Sensor(1 << self.bit, setting, least))
+
+    def note_use(self) -> None:
+        self.port.floating_used.value |= self.port.floating.value & 1 << self.bit
+
+    def set_undriven(self, is_undriven: bool) -> None:
+        self.port.undriven.bits(self.bit).value = is_undriven
+        self.port.find_floating()
+        # A loop that was about to be skipped must read the pin again.
+        self.port.core.effects.value += 1
 
     def for_second_driver(self) -> "Pin":
         second = Pin(self.port, self.bit)

@@ -69,8 +69,10 @@ class Timer:
         if not self.is_wide:
             counter = (self.count, self.counted_at, self.shift, self.step)
             bus.forecasts[spec.TCNT] = Forecast(self.counts_until, counter)
-        if spec.clock_pin:
-            pins[spec.clock_pin].watch(self.clock_pin_changed)
+        self.clock_pin = pins[spec.clock_pin] if spec.clock_pin else None
+        if self.clock_pin:
+            self.clock_pin.watch(self.clock_pin_changed)
+            self.clock_pin.sense_while(self.CS, modes.CS_FALLING_EDGE)
         if spec.capture:
             self.capture = Capture(bus, self, spec.capture, pins[spec.capture.pin])
             self.interrupts.append(self.capture.interrupt)
@@ -199,6 +201,8 @@ class Timer:
         self.catch_up(now)
         self.TCCRB.value = value & (0xDF if self.is_wide else 0x0F)
         self.configure(now)
+        if self.clock_pin is not None:
+            self.clock_pin.port.find_floating()
         if not self.is_wide:
             self.force_matches(value, now)
 
@@ -212,6 +216,8 @@ class Timer:
         self.TIMSK.value = value
         for interrupt in self.interrupts:
             interrupt.update()
+        if self.capture is not None:
+            self.capture.pin.port.find_floating()
         self.plan(now)
 
     def read_tifr(self, now: int) -> int:

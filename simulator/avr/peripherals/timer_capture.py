@@ -25,6 +25,7 @@ class Capture:
         self.uses_comparator, self.new_level = core.state(size=1), core.state(size=1)
         self.steady = Event(core, self._take_edge)
         pin.watch(self.pin_changed)
+        pin.sense_while(self.interrupt.enable)
         bus.on_read(spec.ICR, self.read_icr)
         bus.on_write(spec.ICR, self.write_icr)
 
@@ -56,6 +57,8 @@ class Capture:
             self.interrupt.rise(now)
 
     def read_icr(self, now: int) -> int:
+        if self.timer.top_source.value != modes.ICR:
+            self.pin.note_use()
         self.timer.TEMP.value = self.timer.ICR.value >> 8
         return self.timer.ICR.value & 0xFF
 
