@@ -10,6 +10,7 @@ from device_tools.build.result import BuildResult
 from device_tools.errors import BuildFailed, ProjectError
 from device_tools.project import Project, load_project
 from device_tools.project.files import Setting, find_file
+from device_tools.project.firmware import Choice, choose_firmware, shown
 from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulated import SimulatedDevice
 from simulator.boards import DEFAULT_BOARD, Board, find_board, known_board
@@ -19,10 +20,12 @@ from simulator.engines import import_engine, install_micropython
 from simulator.errors import InputError
 from simulator.firmware import ESP32_SUFFIXES, SUFFIXES
 from simulator.job import Job
-from simulator.micropython.program import Program
+from simulator.micropython.program import VERSION, Program
 
 if TYPE_CHECKING:
     from simulator.parts.custom_chip import ChipDesign
+
+_ON_THE_API = "on the simulated Arduino API"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class Prepared:
     """With it, `firmware` is the folder or the file that it was read from."""
     chips: Mapping[str, "ChipDesign"] = field(default_factory=dict)
     """The custom chips, by their type in the diagram."""
+    firmware_title: str = ""
+    """Which firmware runs, and on what, as in "blink.ino, built for the Arduino Uno"."""
+    vcd_file: Path | None = None
+    """Where wokwi.toml asks for the pins' waveforms."""
 
     def start(
         self,
@@ -75,9 +82,9 @@ def prepare(
     prebuilt: bool = False,
     job: Job | None = None,
 ) -> Prepared:
-    """Builds the sources, if there are any. Raises BuildFailed.
+    """Takes the firmware that wokwi.toml names if it is up to date, or else builds. Raises BuildFailed.
 
-    `diagram_file` is relative to the project. `prebuilt` takes the firmware that wokwi.toml names instead.
+    `diagram_file` is relative to the project. `prebuilt` takes the named firmware however old it is.
     """
     job = job or Job()
     project = load_project(target, job, board=board, diagram_file=diagram_file, libraries=libraries)
@@ -116,7 +123,6 @@ def prepare(
 def _from_project(
     project: Project, libraries: Sequence[Path], job: Job, *, prebuilt: bool, is_board_given: bool
 ) -> Prepared:
-    named = project.wokwi.firmware
     built_for = _simulated(project.board)
     drawn = _simulated(project.drawn_board) if project.drawn_board else built_for
     # Firmware for an Uno runs on a Nano, and many projects draw the one and name the other.
@@ -130,10 +136,19 @@ def _from_project(
         raise _wrong_language(project, drawn)
     if project.micropython_start:
         prepared = _prepared(project, drawn, project.micropython_start, job)
-        return replace(prepared, micropython=project.micropython, omissions=_block_warnings(project))
-    if prebuilt or (named and not project.code):
-        firmware, elf = _named_firmware(project, job, prebuilt=prebuilt)
-        return replace(_prepared(project, drawn, firmware, job), elf=elf)
+        return replace(
+            prepared,
+            micropython=project.micropython,
+            omissions=(*prepared.omissions, *_block_warnings(project)),
+            firmware_title=Choice().title(project, f"on MicroPython {VERSION}"),
+        )
+    is_api_level = "sketch" in drawn.engines
+    choice = choose_firmware(
+        project, (".wasm",) if is_api_level else SUFFIXES, libraries, job, prebuilt=prebuilt
+    )
+    title = choice.title(project, _ON_THE_API if is_api_level else f"built for the {built_for.title}")
+    if choice.image:
+        return replace(_prepared(project, drawn, choice.image, job), elf=choice.elf, firmware_title=title)
     from device_tools.build.pipeline import SECOND_SKETCH, build_to_simulate
 
     project.require_buildable()
@@ -141,10 +156,21 @@ def _from_project(
     result = build_to_simulate(project, built_for, libraries, job, lambda: import_engine(built_for))
     if result.firmware is None:
         raise BuildFailed(result)
-    omissions = (*(f"{each.place}: {each.text}." for each in project.omissions), *_block_warnings(project))
+    omissions = (*prepared.omissions, *_sentences(project.omissions), *_block_warnings(project))
     left_out = [each.file for each in result.diagnostics if each.message == SECOND_SKETCH]
     omissions += tuple(f"{file}: {SECOND_SKETCH}." for file in left_out)
-    return replace(prepared, firmware=result.firmware, elf=result.elf, build=result, omissions=omissions)
+    return replace(
+        prepared,
+        firmware=result.firmware,
+        elf=result.elf,
+        build=result,
+        omissions=omissions,
+        firmware_title=title,
+    )
+
+
+def _sentences(settings: Sequence[Setting]) -> tuple[str, ...]:
+    return tuple(f"{each.place}: {each.text}." for each in settings)
 
 
 def _block_warnings(project: Project) -> tuple[str, ...]:
@@ -169,10 +195,18 @@ def _simulated(named: Setting) -> Board:
 def _prepared(project: Project, board: Board, firmware: Path, job: Job) -> Prepared:
     if project.drawn_board:
         _simulated(project.drawn_board)
-    own_parts = find_own_parts(project.folder, project.diagram, job)
+    own_parts = find_own_parts(project.circuit_folder, project.diagram, job)
     chips = _custom_chips(project, own_parts, job)
     return Prepared(
-        project.folder, board, firmware, diagram=project.diagram, own_parts=own_parts, chips=chips
+        project.folder,
+        board,
+        firmware,
+        diagram=project.diagram,
+        own_parts=own_parts,
+        chips=chips,
+        omissions=_sentences(project.unused_settings),
+        firmware_title=f"{shown(firmware, project.folder)}, as given",
+        vcd_file=project.vcd_file,
     )
 
 
@@ -182,7 +216,7 @@ def _custom_chips(project: Project, own_parts: OwnParts, job: Job) -> dict[str, 
     wired = {end.rpartition(":")[0] for wire in diagram.wires for end in wire}
     kinds = {each.type for each in diagram.parts if each.type.startswith("chip-") and each.id in wired}
     for kind in sorted(kinds - own_parts.classes().keys()) if kinds else ():
-        if source := find_file(project.folder, f"{kind.removeprefix('chip-').lower()}.chip.c", job):
+        if source := find_file(project.circuit_folder, f"{kind.removeprefix('chip-').lower()}.chip.c", job):
             from device_tools.build.esp32.chips import build_chip
 
             chips[kind] = build_chip(source, job)
@@ -194,15 +228,3 @@ def _stand_in_board(project: Project) -> Board | None:
     drawn = project.drawn_board and known_board(project.drawn_board.text)
     is_unknown = project.environment and project.board.place and not known_board(project.board.text)
     return drawn if is_unknown and drawn and "sketch" in drawn.engines else None
-
-
-def _named_firmware(project: Project, job: Job, *, prebuilt: bool) -> tuple[Path, Path | None]:
-    named = project.wokwi.firmware
-    if named is None:
-        raise ProjectError(f"{project.folder} has no wokwi.toml that names a firmware file.")
-    firmware = named.as_path(project.folder, job)
-    if not firmware.is_file():
-        advice = "Build it first, or let the sources be built." if prebuilt else project.why_no_code()
-        raise named.error(f"the firmware {named.text} is not there. {advice}")
-    elf = project.wokwi.elf.as_path(project.folder, job) if project.wokwi.elf else None
-    return firmware, elf if elf and elf.is_file() else None

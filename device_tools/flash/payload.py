@@ -17,6 +17,7 @@ from device_tools.flash.progress import Progress
 from device_tools.flash.result import FlashResult
 from device_tools.project import Project, load_project
 from device_tools.project.files import find_file, require_inside
+from device_tools.project.firmware import Choice, choose_firmware
 from simulator.avr_image import require_built_for
 from simulator.board_facts.esp32 import ESP32
 from simulator.boards import Board, known_board
@@ -26,7 +27,20 @@ from simulator.job import Job
 
 Upload = Callable[[str, Progress], FlashResult]
 
+IMAGE_SUFFIXES = (*SUFFIXES, ".bin", ".uf2")
+
 _FLASHER_ARGS = "flasher_args.json"
+
+
+def choose_for_board(
+    project: Project, name: str, libraries: Sequence[Path], job: Job, *, prebuilt: bool = False
+) -> Choice:
+    """Whether the board called `name` gets the firmware that wokwi.toml names, or a build of the sources."""
+    if is_avr(name):
+        suffixes: tuple[str, ...] = SUFFIXES
+    else:
+        suffixes = (".bin", ".json") if architecture_of(name) == "esp32" else (".hex", ".bin", ".uf2")
+    return choose_firmware(project, suffixes, libraries, job, prebuilt=prebuilt)
 
 
 def prepare_upload(
@@ -54,6 +68,10 @@ def prepare_upload(
     name = board or (project.board.text if project.board.place or not attached else attached.name)
     if suffix in SUFFIXES:
         return _avr(target, name, baud) if is_avr(name) else _by_arduino_cli(target, name, baud), None
+    if image := choose_for_board(project, name, libraries, job).image:
+        speed = baud or (_own_speed(project) if is_avr(name) else None)
+        upload, _ = prepare_upload(image, name, attached, libraries, speed, job)
+        return partial(_noting, upload, f"Firmware: {Choice(image).title(project, '')}."), None
     given = board if name == project.board.text else name
     result = build(target, board=given, libraries=libraries, job=job, target="chip")
     if result.firmware is None:
@@ -65,6 +83,11 @@ def prepare_upload(
         return _avr(result.firmware, name, baud or _own_speed(project), result.mcu), result
     # The build's folder is in the cache, which is outside the job's folders.
     return _esp(plan_binary(result.firmware, Job()), name, baud), result
+
+
+def _noting(upload: Upload, note: str, port: str, progress: Progress) -> FlashResult:
+    result = upload(port, progress)
+    return replace(result, notes=(note, *result.notes))
 
 
 def _title(name: str) -> str:

@@ -1,7 +1,8 @@
 """Tells a project's shape from its files: a sketch, or a MicroPython, Wokwi, PlatformIO or aily project."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from device_tools.build.sources import subfolders
 from device_tools.errors import ProjectError
 from device_tools.project import micropython, sketches
-from device_tools.project.board_names import board_of_diagram
+from device_tools.project.board_names import board_of_diagram, same_board
 from device_tools.project.files import Setting, find_file, require_inside
 from device_tools.project.manifests import unread_build_sections
 from device_tools.project.platformio import Environment, choose_environment
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from device_tools.project.aily import AilyProject
 
 _PROJECT_FILES = ("platformio.ini", "wokwi.toml", "diagram.json", "project.abi", "package.json")
+_WOKWI_FILES = ("diagram.json", "wokwi.toml", "libraries.txt")
 _NOT_SKETCHES = ("libraries", "lib", "build", "parts", "examples", "test", "tests")
 _OTHER_KINDS = {
     "code.py": "CircuitPython",
@@ -62,7 +64,60 @@ class Project:
         self._libraries = libraries
 
     def file(self, name: str, folder: Path | None = None) -> Path | None:
-        return find_file(folder or self.folder, name, self._job)
+        """The file in `folder`, by default the project's. Wokwi's files may also lie above that."""
+        folder = folder or self.folder
+        found = find_file(folder, name, self._job)
+        if not found and folder == self.folder and name in _WOKWI_FILES and self.circuit_folder != folder:
+            return find_file(self.circuit_folder, name, self._job)
+        return found
+
+    @cached_property
+    def circuit_folder(self) -> Path:
+        """Where Wokwi's files are: the project's folder or, if it has none, the folder above the sources."""
+        above = self._above
+        return above.folder if above and not above._holds_other_program(self.folder) else self.folder
+
+    @cached_property
+    def _above(self) -> "Project | None":
+        """The folder above, or above `src` and its parent, if it has a diagram and this one has none."""
+        for folder in (self.folder, *self.folder.parents[: 2 if self.folder.name == "src" else 1]):
+            if not (self._job.may_touch(folder) and os.access(folder, os.R_OK)):
+                return None
+            if any(find_file(folder, name, self._job) for name in ("diagram.json", "wokwi.toml")):
+                return None if folder == self.folder else Project(folder, self._job, None, None, ())
+            if (folder / ".git").exists():
+                return None
+        return None
+
+    def _holds_other_program(self, inner: Path) -> bool:
+        """Whether this folder has a program of its own, which is not the one in `inner`."""
+        if inner == self.folder / "src":
+            return bool(sketches.tabs_in(self.folder, self._job))
+        has_code = self._holds_code(self.folder) or self._holds_code(self.folder / "src")
+        return has_code or bool(micropython.find_home(self.folder, self._job) or self.file("project.abi"))
+
+    @property
+    def unused_settings(self) -> list[Setting]:
+        """What Wokwi's files ask of a run, and is not done."""
+        unused = list(self.wokwi.unused)
+        above = self._above
+        if above and not self.diagram and (file := above.file("diagram.json")):
+            text = "it belongs to the program beside it, so this one runs on a bare board"
+            unused.append(Setting(f"{text}. To use it, copy it to {self.folder}", str(file)))
+        return unused
+
+    @property
+    def vcd_file(self) -> Path | None:
+        named = self.wokwi.vcd_file
+        return named.as_path(self.circuit_folder, self._job) if named else None
+
+    @property
+    def is_for_other_board(self) -> bool:
+        """Whether the caller gave another board than the project's files do."""
+        if not self._given_board:
+            return False
+        own = Project(self._target, self._job, None, self._diagram_file, self._libraries).board
+        return bool(own.place) and not same_board(own.text, self._given_board)
 
     @cached_property
     def diagram(self) -> Diagram | None:
@@ -81,13 +136,20 @@ class Project:
     @cached_property
     def wokwi(self) -> WokwiConfig:
         file = self.file("wokwi.toml")
-        return read_wokwi_config(file) if file else WokwiConfig()
+        config = read_wokwi_config(file) if file else WokwiConfig()
+        if self.circuit_folder != self.folder and self._above and config.firmware:
+            # Several sketches can share a diagram, but the firmware is that of one.
+            own = self.folder.relative_to(self.circuit_folder).parts[0]
+            rivals = {each.name for each in self._above._inner_sketches()} - {own}
+            if rivals and own not in config.hints:
+                return replace(config, firmware=None, elf=None)
+        return config
 
     @cached_property
     def aily(self) -> "AilyProject | None":
         """Blocks, or an aily text project. A sketch file that is named is built as itself."""
         has_blocks = self.file("project.abi")
-        if self._named_tab or not (has_blocks or (self.file("package.json") and self.file("sketch"))):
+        if self.named_tab or not (has_blocks or (self.file("package.json") and self.file("sketch"))):
             return None
         from device_tools.project.aily import AilyProject
 
@@ -137,7 +199,7 @@ class Project:
         home = micropython.find_home(self.folder, self._job)
         if self.aily:
             return self.folder if self.aily.is_micropython else None
-        if self._named_tab:
+        if self.named_tab:
             return None
         if home is None:
             is_bare = (
@@ -160,7 +222,7 @@ class Project:
         if self.aily:
             return self.aily.code
         job, environment = self._job, self.environment
-        named = self._named_tab
+        named = self.named_tab
         if named and sketches.stands_alone(named, sketches.tabs_in(self.folder, job)):
             return Code(self.folder, (named,))
         if environment:
@@ -182,7 +244,8 @@ class Project:
     @property
     def library_folders(self) -> tuple[Path, ...]:
         """The project's own folders of libraries."""
-        folders = [home / name for home in (self.folder, self._home) for name in ("libraries", "lib")]
+        homes = (self.folder, self._home, self.circuit_folder)
+        folders = [home / name for home in homes for name in ("libraries", "lib")]
         if self.aily:
             folders += self.aily.library_folders
         if environment := self.environment:
@@ -233,7 +296,7 @@ class Project:
         return f"There is no .ino file, nor any C or C++ source, in {self.code.folder}.{hint}"
 
     @property
-    def _named_tab(self) -> Path | None:
+    def named_tab(self) -> Path | None:
         if self._target.is_dir() or self._target.suffix.lower() not in sketches.TAB_SUFFIXES:
             return None
         tabs = sketches.tabs_in(self.folder, self._job)
@@ -246,7 +309,7 @@ class Project:
             return self.folder
         if not (self._diagram_file or self.file("diagram.json") or self.file("wokwi.toml")):
             return self.folder
-        inner = [folder for folder in self._inner_projects() if folder.name.lower() not in _NOT_SKETCHES]
+        inner = self._inner_sketches()
         if len(inner) > 1:
             inner = [folder for folder in inner if folder.name in self.wokwi.hints] or inner
         if len(inner) > 1:
@@ -256,6 +319,9 @@ class Project:
                 f"firmware = '{inner[0].name}/build/{inner[0].name}.ino.hex'."
             )
         return inner[0] if inner else self.folder
+
+    def _inner_sketches(self) -> list[Path]:
+        return [folder for folder in self._inner_projects() if folder.name.lower() not in _NOT_SKETCHES]
 
     def _inner_projects(self) -> list[Path]:
         return list(filter(self._holds_code, subfolders(self.folder)))

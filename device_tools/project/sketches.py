@@ -14,7 +14,7 @@ MAX_TAB_BYTES = 8 * 2**20
 TAB_SUFFIXES = (".ino", ".pde")
 _ENTRY_POINT = re.compile(rb"\bvoid\s+setup\s*\(\s*(?:void\s*)?\)\s*\{")
 # Wokwi compiles these into custom chips, not into the firmware.
-_CHIP_SUFFIXES = (".chip.c", ".chip.cpp")
+CHIP_SUFFIXES = (".chip.c", ".chip.cpp")
 
 
 def read_tab(tab: Path) -> bytes:
@@ -43,7 +43,7 @@ def in_joining_order(tabs: list[Path]) -> tuple[Path, ...]:
 
 def sources_in(folder: Path, job: Job, *, recursive: bool) -> list[Path]:
     found = find_sources(folder, recursive=recursive)
-    return [require_inside(each, job) for each in found if not each.name.lower().endswith(_CHIP_SUFFIXES)]
+    return [require_inside(each, job) for each in found if not each.name.lower().endswith(CHIP_SUFFIXES)]
 
 
 def stands_alone(named: Path, tabs: list[Path]) -> bool:

@@ -17,6 +17,9 @@ class WokwiConfig:
     firmware: Setting | None = None
     elf: Setting | None = None
     rfc2217_port: int | None = None
+    vcd_file: Setting | None = None
+    unused: tuple[Setting, ...] = ()
+    """A sentence on each key that has no effect here."""
 
     @property
     def hints(self) -> list[str]:
@@ -57,4 +60,4 @@ def read_wokwi_config(file: Path) -> WokwiConfig:
     port = table.get(key)
     if port is not None and not (type(port) is int and 0 <= port <= HIGHEST_PORT):
         raise ProjectError(f"{place(key)}: {key} must be a number from 0 to {HIGHEST_PORT}, without quotes.")
-    return WokwiConfig(path("firmware"), path("elf"), port)
+    return WokwiConfig(path("firmware"), path("elf"), port, path("vcdFile"))

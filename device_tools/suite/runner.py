@@ -1,8 +1,10 @@
 """Finds scenarios, builds each project once, and runs them all."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from device_tools.bench.program import Program, load_program
@@ -79,7 +81,7 @@ def run_suite(
                 on_benches.append((scenario, prepared))
             else:
                 cases.append(Case(scenario, prepared, options, vcd))
-        _run_all(cases, workers or _cores(), note, job)
+        _run_all(_with_named_vcd_files(cases), workers or _cores(), note, job)
         if on_benches:
             from device_tools.suite.on_benches import run_on_benches
 
@@ -116,10 +118,30 @@ def _cores() -> int:
 def _vcd_files(files: list[Path], folder: Path | None) -> Iterator[Path | None]:
     taken: set[str] = set()
     for file in files:
-        name = stem = f"{file.absolute().parent.name}-{file.stem}"
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken.add(name.casefold())
-        yield folder / f"{name}.vcd" if folder else None
+        yield _unused(folder / f"{file.absolute().parent.name}-{file.stem}.vcd", taken) if folder else None
+
+
+def _with_named_vcd_files(cases: list[Case]) -> list[Case]:
+    """Gives those without a VCD file the one of wokwi.toml, with the scenario's name if several share it."""
+    users = Counter(case.prepared.vcd_file for case in cases)
+    taken: set[str] = set()
+
+    def with_file(case: Case) -> Case:
+        named = case.prepared.vcd_file
+        if case.vcd or not named:
+            return case
+        if users[named] > 1:
+            named = named.with_stem(f"{named.stem}-{Path(case.scenario.file).stem}")
+        return replace(case, vcd=_unused(named, taken))
+
+    return list(map(with_file, cases))
+
+
+def _unused(wanted: Path, taken: set[str]) -> Path:
+    """`wanted`, with a number if it is taken in any letter case. It is then taken too."""
+    path, number = wanted, 1
+    while str(path).casefold() in taken:
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    taken.add(str(path).casefold())
+    return path

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+VERSION = "1.27"
+"""Of the interpreter that the simulator runs."""
+
 
 @dataclass(frozen=True)
 class Program:

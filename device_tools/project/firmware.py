@@ -1,0 +1,116 @@
+"""Chooses between a project's sources and the firmware file that wokwi.toml names, and says which it is."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from device_tools.errors import ProjectError
+from device_tools.firmware_files import INCLUDED_SUFFIXES
+from device_tools.project.load import Project
+from device_tools.project.sketches import CHIP_SUFFIXES, TAB_SUFFIXES
+from device_tools.project.walk import walk
+from simulator.job import Job
+
+CHECKOUT_S = 1.0
+"""A checkout writes its files within this time, in any order. A source that is newer by more was edited."""
+
+_SOURCE_SUFFIXES = (*TAB_SUFFIXES, ".abi", *INCLUDED_SUFFIXES)
+_BUILD_SETTINGS = ("platformio.ini", "sketch.yaml", "sketch.yml", "libraries.txt")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which firmware to run. Without an image, the sources are built."""
+
+    image: Path | None = None
+    elf: Path | None = None
+    why_not: str = ""
+    """Why a named file that exists is not the one."""
+
+    def title(self, project: Project, how: str) -> str:
+        """A phrase for reports. `how` says what is done with sources, as in "built for the Arduino Uno"."""
+        if self.image:
+            return f"{shown(self.image, project.circuit_folder)}, named in wokwi.toml"
+        return f"{_sources_title(project)}, {how}" + (f" ({self.why_not})" if self.why_not else "")
+
+
+def choose_firmware(
+    project: Project,
+    suffixes: Collection[str],
+    libraries: Sequence[Path],
+    job: Job,
+    *,
+    prebuilt: bool = False,
+) -> Choice:
+    """The named file, if it exists, ends in one of `suffixes`, and no source is clearly newer.
+
+    With `prebuilt`, or without sources, it is the named file in any case, and ProjectError if that is absent.
+    """
+    named, folder = project.wokwi.firmware, project.circuit_folder
+    if named is None:
+        if prebuilt:
+            raise ProjectError(f"{project.folder} has no wokwi.toml that names a firmware file.")
+        return Choice()
+    if not prebuilt and project.code:
+        try:
+            image = named.as_path(folder, job)
+        except ProjectError:
+            return Choice(why_not=f"{named.text} of wokwi.toml is outside the folders that may be read")
+        if not os.path.isfile(image):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            return Choice()
+        if reason := _why_not(image, project, suffixes, libraries, job):
+            return Choice(why_not=f"{shown(image, folder)} of wokwi.toml {reason}")
+    image = named.as_path(folder, job)
+    if not image.is_file():
+        advice = "Build it first, or let the sources be built." if prebuilt else project.why_no_code()
+        raise named.error(f"the firmware {named.text} is not there. {advice}")
+    elf = project.wokwi.elf.as_path(folder, job) if project.wokwi.elf else None
+    return Choice(image, elf if elf and elf.is_file() else None)
+
+
+def shown(path: Path, folder: Path) -> str:
+    """The path from `folder`, with forward slashes, or the whole path if it is elsewhere."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _sources_title(project: Project) -> str:
+    if project.generated:
+        return "project.abi"
+    if program := project.micropython:
+        names = [name for name in ("main.py", "boot.py") if name in program.files]
+        return program.shown_as.get(names[0], names[0]) if names else "no main.py"
+    files = (*project.code.tabs, *project.code.sources)
+    mains = [file for file in files if file in project.code.tabs or file.stem.lower() == "main"]
+    return shown((mains or files or [project.folder])[0], project.folder)
+
+
+def _why_not(
+    image: Path, project: Project, suffixes: Collection[str], libraries: Sequence[Path], job: Job
+) -> str:
+    if image.suffix.lower() not in suffixes:
+        return "is of a kind that cannot run here"
+    if project.named_tab:
+        return "is not the file that was asked for"
+    if project.is_for_other_board:
+        return "is for the project's own board"
+    built_s = image.stat().st_mtime
+    for source in _sources(project, libraries, job):
+        if source.stat().st_mtime > built_s + CHECKOUT_S:
+            return f"is older than {shown(source, project.circuit_folder)}"
+    return ""
+
+
+def _sources(project: Project, libraries: Sequence[Path], job: Job) -> Iterator[Path]:
+    """Every file that a build may read, the project's main ones first."""
+    if not project.generated:
+        yield from (*project.code.tabs, *project.code.sources)
+    for root in dict.fromkeys((project.circuit_folder, *project.library_folders, *libraries)):
+        for folder, inner, names in walk(root, job) if root.is_dir() else ():
+            inner[:] = [name for name in inner if job.may_touch(folder / name)]
+            yield from (folder / name for name in names if _is_source(name) and (folder / name).is_file())
+
+
+def _is_source(name: str) -> bool:
+    name = name.lower()
+    return name in _BUILD_SETTINGS or (name.endswith(_SOURCE_SUFFIXES) and not name.endswith(CHIP_SUFFIXES))
