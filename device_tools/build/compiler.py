@@ -15,6 +15,7 @@ from typing import Any
 from device_tools.build.assembler import Assembled, run_watched
 from device_tools.build.esp32 import clang
 from device_tools.build.flags import Flags
+from device_tools.build.has_include import asked_names, may_ask
 from device_tools.build.process import for_tool
 from device_tools.build.snapshot import ABSENT, SourcesChanged, digest, key_of
 from device_tools.build.sources import language_of
@@ -55,6 +56,8 @@ class Unit:
     """The folders that `flags` add to the include path."""
     is_own: bool = False
     """Whether it is the project's, rather than a library's or the core's."""
+    home: Path | None = None
+    """For a generated unit, the folder of the files that it was made from."""
 
 
 @dataclass(frozen=True)
@@ -95,14 +98,24 @@ def scan(
     if text is None:
         raise ProjectError(f"Cannot read {unit.source}: it is not an ordinary file of at most 64 MiB.")
     key = key_of("scan", shop.toolchain.identity, command, digest(text), digest(_stand_in(shop, unit) or b""))
-    record = shop.store.recall(key)
+    record, lasting = shop.store.recall(key), True
     if record is None:
-        record, lasting = _preprocess(shop, unit, includes, command, study)
+        try:
+            record, lasting = _preprocess(shop, unit, includes, command, study)
+        except ProjectError:
+            # Which outside file was included could depend on the answer about another.
+            if shop.confinement.active and not shop.target.is_wasm:
+                _require_lookups(shop, unit, includes, [], _ask_gcc(shop, unit, command))
+            raise
         if lasting:
             shop.store.remember(key, record)
     files, *rest = record.data
+    scanned = Scan(files, dict(record.inputs), *rest)
+    if shop.confinement.active:
+        names = _asked_names(shop, unit, command, scanned, key_of("asked", key) if lasting else None)
+        _require_lookups(shop, unit, includes, files, [*names, *filter(None, [scanned.missing_header])])
     shop.confinement.require(files)
-    return Scan(files, dict(record.inputs), *rest)
+    return scanned
 
 
 def compile_unit(shop: Workshop, unit: Unit, includes: Sequence[Path], scanned: Scan) -> Compiled:
@@ -154,6 +167,11 @@ def _project_flags(shop: Workshop, unit: Unit) -> list[Flags]:
     return [shop.flags.everywhere, shop.flags.own] if unit.is_own else [shop.flags.everywhere]
 
 
+def _added_flags(shop: Workshop, unit: Unit) -> list[str]:
+    language = language_of(unit.source)
+    return [flag for group in _project_flags(shop, unit) for flag in group.compiling(language)]
+
+
 def _command(shop: Workshop, unit: Unit, includes: Sequence[Path] | None, output: str) -> list[str]:
     """Without `includes`, it leaves out all that only the preprocessor heeds."""
     groups = _project_flags(shop, unit)
@@ -167,7 +185,7 @@ def _command(shop: Workshop, unit: Unit, includes: Sequence[Path] | None, output
     )
     if any("\n" in argument for argument in arguments):
         raise ProjectError(f"A line break in a file name keeps {unit.source} from being compiled. Rename it.")
-    added = [flag for group in groups for flag in group.compiling(language)]
+    added = _added_flags(shop, unit)
     if shop.target.is_wasm:
         # Read as C, a file of assembly passes only if its conditions leave nothing of it.
         own = clang.flags_for(shop, unit.source, unit.text or b"", language, added)
@@ -198,8 +216,46 @@ def _stand_in(shop: Workshop, unit: Unit) -> bytes | None:
 
 
 def _stage(shop: Workshop, unit: Unit, scratch: Path) -> None:
+    """Makes the files that the unit's command reads."""
+    if shop.target.is_wasm and language_of(unit.source) == "cpp":
+        clang.precompile(shop, _added_flags(shop, unit))
     if (text := _stand_in(shop, unit)) is not None:
         (scratch / unit.source.name).write_bytes(text)
+
+
+def _asked_names(shop: Workshop, unit: Unit, command: list[str], scanned: Scan, key: str | None) -> list[str]:
+    """The operands of `__has_include`, cached under `key`. clang lists the files that it finds by itself."""
+    if shop.target.is_wasm:
+        return []
+    if key and (record := shop.store.recall(key)):
+        return list(record.data)
+    texts = {file: shop.snapshot.content(file) or b"" for file in scanned.files}
+    own = [unit.text or b"", *(text for file, text in texts.items() if shop.job.may_touch(Path(file)))]
+    names = _ask_gcc(shop, unit, command) if may_ask(own, texts.values()) else []
+    if key:
+        shop.store.remember(key, Record(names, scanned.inputs, {}))
+    return names
+
+
+def _ask_gcc(shop: Workshop, unit: Unit, command: list[str]) -> list[str]:
+    with shop.store.scratch() as scratch:
+        _stage(shop, unit, scratch)
+        return asked_names(shop, command, scratch)
+
+
+def _require_lookups(
+    shop: Workshop, unit: Unit, includes: Sequence[Path], files: list[str], names: list[str]
+) -> None:
+    if names:
+        own = [Path(file).parent for file in files if shop.job.may_touch(Path(file))]
+        homes = list(dict.fromkeys([unit.home or unit.source.parent, *own]))
+        others = [*(Path(file).parent for file in files), *map(Path, _searched(shop, unit, includes))]
+        shop.confinement.require_lookups(names, homes, list(dict.fromkeys(others)))
+
+
+def _searched(shop: Workshop, unit: Unit, includes: Sequence[Path]) -> list[str]:
+    added = [folder for group in _project_flags(shop, unit) for folder in group.folders]
+    return [*map(str, (*unit.looks_in, *added, *includes)), *shop.toolchain.include_folders]
 
 
 def _split_output(shop: Workshop, unit: Unit, stderr: str, scratch: Path) -> tuple[list[str], str]:
@@ -231,8 +287,7 @@ def _preprocess(
                 stderr = clang.as_gcc_would(shop, finished, scratch, unit.source)
             files, output = _split_output(shop, unit, stderr, scratch)
         texts = [unit.text or b"", *(snapshot.content(file) or b"" for file in files)]
-        added = [folder for group in _project_flags(shop, unit) for folder in group.folders]
-        searched = [*map(str, (*unit.looks_in, *added, *includes)), *shop.toolchain.include_folders]
+        searched = _searched(shop, unit, includes)
         inputs = snapshot.fingerprints([*files, *_places(files, texts, searched, output)])
         # A fingerprint taken after the run says what the run saw only if the file has long been still.
         if not any(name not in seen and snapshot.is_recent(name) for name in inputs):

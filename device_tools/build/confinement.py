@@ -1,7 +1,7 @@
 """Decides which files a build may read when its job names folders."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from device_tools.errors import ProjectError
@@ -41,6 +41,16 @@ class Confinement:
                     f"The project uses {path}, which is, or leads, outside the folders that this build may "
                     "read. Copy the file into the project."
                 )
+
+    def require_lookups(self, names: Iterable[str], homes: Sequence[Path], searched: Sequence[Path]) -> None:
+        """Refuses a header's name that leads outside, whether or not the file is there.
+
+        `homes` are the folders of the files that may have named it, and `searched` is the include path.
+        """
+        for name in names:
+            if not any(self.allows(home / name) for home in homes):
+                self.require([homes[0] / name])
+            self.require(filter(os.path.lexists, (folder / name for folder in (*homes, *searched))))
 
     def _trust(self, folder: Path) -> None:
         if self.active:

@@ -29,6 +29,7 @@ _LINKER_SECTION = re.compile(r".*?\(\.[^)]*\): (?P<message>.*)")
 _LINKER_INPUT = re.compile(r"\b(?:unit\d+\.[oa]|core\.a)\b")
 _SYMBOL = re.compile(r"(?:definition of|reference to) `(?:[^'(]*::)?(\w+)")
 _STRAY = re.compile(r"stray '\\[23]\d\d' in program")
+_CONTINUED_COMMENT = re.compile(r"multi-line (?:// )?comment\b")
 _NOISE = re.compile(
     r"(?:^|: )(?:In |At (?:top|global)|Assembler messages)|^compilation terminated|ld returned \d+ exit"
     r"|lto-wrapper.*(?:failed|exit status)|^\[Leaving LTRANS|more undefined references|^\s*$"
@@ -57,6 +58,8 @@ class DiagnosticReader:
         self._lines: dict[str, list[bytes]] = {}
         self.link_inputs: Mapping[str, Sequence[str]] = {}
         """The files behind each object, by the name that the linker knows."""
+        self.libraries: Sequence[Path] = ()
+        """The folders of the libraries in use, of which some may lie in the project."""
 
     def read(self, outputs: Iterable[str]) -> list[Diagnostic]:
         """All errors, and the warnings that concern the project, once each."""
@@ -67,6 +70,11 @@ class DiagnosticReader:
                 main, *notes = self._at_own_file(group)
                 if _STRAY.fullmatch(main.message):
                     main = self._name_stray(main)
+                if _CONTINUED_COMMENT.match(main.message):
+                    if explained := self._name_swallowed_line(main):
+                        main = explained
+                    elif main.severity == "warning":
+                        continue
                 concerns_project = main.severity == "error" or main.file is None or self._is_own(main)
                 if concerns_project and replace(main, column=None) not in told:
                     told.add(replace(main, column=None))
@@ -160,6 +168,25 @@ class DiagnosticReader:
         message = f"{_name_characters(odd[0])} is not ASCII: {advice}"
         return replace(stray, column=odd.start() + 1, message=message)
 
+    def _name_swallowed_line(self, comment: Diagnostic) -> Diagnostic | None:
+        """Says which code a `//` comment with a backslash at its end has swallowed. None if it is no code."""
+        lines = self._lines_of(comment.file) if comment.file else []
+        if not comment.line or comment.line > len(lines):
+            return comment
+        for number in range(comment.line, len(lines)):
+            continued = lines[number - 1].rstrip(b" \t")
+            if not continued.endswith(b"\\"):
+                break
+            if mask(lines[number]).strip():
+                message = f"this comment swallows the code on line {number + 1}, {_why_continued(continued)}"
+                return replace(comment, message=f"{message} [-Wcomment]")
+        return None
+
+    def _is_in_library(self, path: Path) -> bool:
+        """A library's example is a project inside that library, and its files are its own."""
+        homes = (each for each in self.libraries if not self._folder.is_relative_to(each))
+        return any(map(path.is_relative_to, homes))
+
     def _normal(self, file: str) -> Path:
         return Path(os.path.normpath(file))
 
@@ -181,6 +208,7 @@ class DiagnosticReader:
             column = diagnostic.column and len(line[: diagnostic.column - 1].decode(errors="replace")) + 1
             found = replace(found, column=column, source=printable(line.decode(errors="replace")))
         path = self._normal(diagnostic.file)
+        found = replace(found, in_own_code=self._is_own(diagnostic) and not self._is_in_library(path))
         if path == self._generated:
             return replace(found, file=SHOWN_SKETCH)
         name = path.relative_to(self._folder).as_posix() if self._is_own(diagnostic) else str(path)
@@ -191,6 +219,16 @@ def printable(text: str) -> str:
     """`text` cut to length, as valid Unicode without control characters."""
     clean = re.sub(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", "\ufffd", text[:MAX_TEXT_CHARS])
     return clean + ("..." if len(text) > MAX_TEXT_CHARS else "")
+
+
+def _why_continued(line: bytes) -> str:
+    # In GBK, Big5 and Shift JIS, a character's second byte can be that of a backslash.
+    if line[-2:-1] >= b"\x80" and "\ufffd" in line.decode(errors="replace"):
+        return (
+            "because the file is not UTF-8, and in GBK the comment's last character ends in the byte of a "
+            "backslash. Save the file as UTF-8, or end the comment with a full stop"
+        )
+    return "because it ends in a backslash. Remove the backslash"
 
 
 def _name_characters(characters: bytes) -> str:

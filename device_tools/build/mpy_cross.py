@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
+from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside.boards import is_avr
 from device_tools.build.process import without_secrets
 from device_tools.build.result import BuildResult, Diagnostic
@@ -70,6 +71,8 @@ def _complaint(content: bytes, mcu: str, folder: Path) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ToolchainError(f"mpy-cross does not run: {error}") from None
     said = (ran.stdout + ran.stderr).decode(errors="replace")
+    if ran.returncode and not _ERROR.search(said):
+        require_no_machine_fault("mpy-cross", ran.returncode, said, folder)
     return (said.strip() or f"mpy-cross ended with code {ran.returncode}") if ran.returncode else ""
 
 

@@ -29,7 +29,7 @@ from device_tools.project.files import Setting
 from device_tools.project.sketches import stands_alone
 from simulator.boards import Board, find_board, known_board
 from simulator.cache import cache_folder
-from simulator.errors import InputError
+from simulator.errors import InputError, MachineError, is_machine_fault
 from simulator.job import Job
 
 Outcome = TypeVar("Outcome")
@@ -166,9 +166,14 @@ def _as_warning(omission: Setting, folder: Path) -> Diagnostic:
     )
 
 
-def _as_own_error(error: OSError) -> DeviceToolsError:
+def _as_own_error(error: OSError) -> DeviceToolsError | MachineError:
     cache = cache_folder("build")
     path = Path(error.filename or cache)
+    if is_machine_fault(error):
+        return MachineError(
+            f"The build could not finish: {error.strerror} ({path}). The project is not at fault. "
+            "Free some disk space or memory, or set AILY_LEX_CACHE to a folder on another disk."
+        )
     if path.is_relative_to(cache) or cache.is_relative_to(path):
         return ToolchainError(
             f"Cannot use the build cache {cache}: {error.strerror}. "
@@ -276,6 +281,7 @@ class _Build:
     def _make(self, while_linking: Callable[[], object] | None) -> Linked:
         shop, plan = self._shop, self._plan
         complete(plan, shop, self._index, self._scan)
+        self._reader.libraries = [library.folder for library in plan.libraries]
         compiled = shop.runner.each(self._compile, plan.units)
         inputs = dict(zip(plan.units, products_of(compiled), strict=True))
         self._warnings = [each.output for each in compiled]

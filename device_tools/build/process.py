@@ -1,7 +1,6 @@
 """Runs the toolchain's programs: no shell, a bare environment, and limits on time, memory and output."""
 
 import contextlib
-import math
 import os
 import re
 import sys
@@ -9,12 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from device_tools.build.install import install_advice
+from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.errors import ProjectError, ToolchainError
-from simulator.errors import Cancelled
+from simulator.errors import Cancelled, MachineError, is_machine_fault
 from simulator.job import Job
 
 if TYPE_CHECKING:
@@ -25,12 +26,14 @@ MAX_MEMORY_BYTES = 2**30
 MAX_FILE_BYTES = 64 * 2**20
 _WATCH_PERIOD_S = 0.05
 _MEASURE_AFTER_S = 0.4
-_LEAST_PROCESSOR_S = 10
+_DAEMON_PATIENCE_S = 5
+_PIPE_BYTES = 2**16
+_WROTE_TOO_MUCH = f"wrote more than {MAX_FILE_BYTES // 2**20} MiB"
+_NO_THREAD = "The build cannot start a thread. Raise the limit on memory or processes."
 
 # On Windows gcc takes and prints file names in the ANSI code page.
 TOOL_ENCODING = "mbcs" if sys.platform == "win32" else sys.getfilesystemencoding()
 CLANG_ENCODING = "utf-8"
-NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
@@ -100,7 +103,11 @@ class Runner:
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
-                return list(pool.map(work, items))
+                try:
+                    results = pool.map(work, items)
+                except RuntimeError as error:
+                    raise MachineError(_NO_THREAD) from error
+                return list(results)
             except BaseException:
                 self.abandon()
                 raise
@@ -121,48 +128,48 @@ class Runner:
         self, command: str | Sequence[str], scratch: Path, folder: Path, environment: dict[str, str]
     ) -> Finished:
         """Runs `command` in `folder`. Text is for the shell."""
-        import subprocess
+        from subprocess import PIPE
+
+        from device_tools.child_processes import child_process
 
         self._raise_if_stopped()
-        program = "the shell" if isinstance(command, str) else command[0]
-        stdout, stderr = scratch / "stdout.log", scratch / "stderr.log"
-        with stdout.open("wb") as out, stderr.open("wb") as err:
-            try:
-                process = subprocess.Popen(
-                    command,
-                    shell=isinstance(command, str),
-                    cwd=folder,
-                    env=environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=err,
-                    creationflags=NO_WINDOW,
-                )
-            except OSError as error:
-                raise ToolchainError(f"Cannot run {program}: {error.strerror}. {install_advice()}") from error
-        _limit_processor_time(process.pid, self._limits[0])
+        is_shell = isinstance(command, str)
+        program = "the shell" if is_shell else command[0]
         done = threading.Event()
         exceeded: list[str] = []
-        watcher = threading.Thread(target=self._watch, args=(process.pid, scratch, done, exceeded))
-        try:
-            watcher.start()
+        with contextlib.ExitStack() as stack:
+            stack.callback(done.set)
+            try:
+                # Pipes, because on a full disk a file would lose the very message that says so.
+                process = stack.enter_context(
+                    child_process(
+                        command, shell=is_shell, cwd=folder, env=environment, stdout=PIPE, stderr=PIPE
+                    )
+                )
+            except OSError as error:
+                if is_machine_fault(error) or isinstance(error, BlockingIOError):
+                    raise MachineError(f"Cannot run {program}: {error.strerror}.") from error
+                raise ToolchainError(f"Cannot run {program}: {error.strerror}. {install_advice()}") from error
+            stdout, stderr = bytearray(), bytearray()
+            threads = [
+                _start_thread(_read_pipe, process.stdout, stdout, exceeded),
+                _start_thread(_read_pipe, process.stderr, stderr, exceeded),
+                _start_thread(self._watch, process.pid, scratch, done, exceeded),
+            ]
             meanwhile, self.meanwhile = self.meanwhile, None
             if meanwhile:
                 meanwhile()
             process.wait()
-        finally:
-            done.set()
-            if process.poll() is None:
-                kill_family(process.pid)
-                process.wait()
-        watcher.join()
+        for thread in threads:
+            # A project's command may have left a daemon that holds the pipes.
+            thread.join(_DAEMON_PATIENCE_S if is_shell else None)
         self._raise_if_stopped()
         if exceeded:
             name = Path(program).name
             return Finished(False, b"", f"{name}: error: stopped because it {exceeded[0]}")
-        return Finished(
-            process.returncode == 0, stdout.read_bytes(), from_tool(stderr.read_bytes(), self._encoding)
-        )
+        messages = from_tool(bytes(stderr), self._encoding)
+        require_no_machine_fault(program, process.returncode, messages, scratch.parent)
+        return Finished(process.returncode == 0, bytes(stdout), messages)
 
     def _stopped(self) -> bool:
         return self._job.cancel.is_set() or self._abandoned.is_set()
@@ -184,15 +191,22 @@ class Runner:
                 return
 
 
-def _limit_processor_time(pid: int, limit_s: float) -> None:
-    """The kernel keeps this limit if we are killed outright. Doubled, so that the watcher acts first."""
-    if sys.platform == "linux":
-        import resource
+def _start_thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError as error:
+        raise MachineError(_NO_THREAD) from error
+    return thread
 
-        most_s = max(math.ceil(2 * limit_s), _LEAST_PROCESSOR_S)
-        # The program may have ended already, or have a lower limit.
-        with contextlib.suppress(OSError):
-            resource.prlimit(pid, resource.RLIMIT_CPU, (most_s, most_s))
+
+def _read_pipe(pipe: BufferedReader, content: bytearray, exceeded: list[str]) -> None:
+    with pipe:
+        while block := pipe.read1(_PIPE_BYTES):
+            content += block
+            if len(content) > MAX_FILE_BYTES:
+                exceeded.append(_WROTE_TOO_MUCH)
+                return
 
 
 def _family(pid: int) -> "list[psutil.Process]":
@@ -211,14 +225,11 @@ def _limit_passed(pid: int, scratch: Path, elapsed_s: float, limit_s: float, lim
     if elapsed_s > limit_s:
         return f"ran for more than {limit_s} s"
     family = _family(pid)
-    # A program's first child can start before the limit is set, and then does not inherit it.
-    for member in family:
-        _limit_processor_time(member.pid, limit_s)
     with contextlib.suppress(psutil.Error, FileNotFoundError):
         if sum(member.memory_info().rss for member in family) > limit_bytes:
             return f"needed more than {limit_bytes // 2**20} MiB of memory"
         if any(file.stat().st_size > MAX_FILE_BYTES for file in scratch.iterdir()):
-            return f"wrote more than {MAX_FILE_BYTES // 2**20} MiB"
+            return _WROTE_TOO_MUCH
     return None
 
 

@@ -89,7 +89,7 @@ def as_json(result: BuildResult) -> dict[str, Any]:
         "builder": result.builder,
         "firmware": str(result.firmware) if result.firmware else None,
         "elf": str(result.elf) if result.elf else None,
-        "diagnostics": [asdict(diagnostic) for diagnostic in result.diagnostics],
+        "diagnostics": [_diagnostic_as_json(each) for each in result.diagnostics],
         "flash_bytes": result.flash_bytes,
         "flash_limit_bytes": result.flash_limit_bytes,
         "ram_bytes": result.ram_bytes,
@@ -98,6 +98,10 @@ def as_json(result: BuildResult) -> dict[str, Any]:
         "missing_libraries": list(result.missing_libraries),
         "install_command": result.install_command,
     }
+
+
+def _diagnostic_as_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    return {name: value for name, value in asdict(diagnostic).items() if name != "in_own_code"}
 
 
 def _count(number: int, word: str) -> str:

@@ -1,7 +1,7 @@
 """The outcome of a build."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +23,8 @@ class Diagnostic:
     """The text of that line, where the build may read the file."""
     not_simulated: str | None = None
     """What the real core has and the simulator lacks, if that is the error's cause."""
+    in_own_code: bool = field(default=False, compare=False)
+    """Whether the compiler said it of the user's own code, and not of a library or the core."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from device_tools.build.compiler import Unit
@@ -57,11 +58,10 @@ class Sketch:
     def _unit(self, parts: list[bytes]) -> Unit:
         # The blank line ends a last line that ends in a backslash.
         text = b"#include <Arduino.h>\n" + b"\n\n".join(parts) + b"\n"
+        unit = Unit(Path(GENERATED_NAME), text, is_own=True, home=self._folder)
         if self._searches_folder:
-            return Unit(
-                Path(GENERATED_NAME), text, ("-iquote", str(self._folder)), (self._folder,), is_own=True
-            )
-        return Unit(Path(GENERATED_NAME), text, is_own=True)
+            return replace(unit, flags=("-iquote", str(self._folder)), looks_in=(self._folder,))
+        return unit
 
     def _with_full_names(self, text: bytes) -> bytes:
         """Putting the folder on the include path instead would let libraries see it, as the IDE does not."""

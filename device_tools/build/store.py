@@ -1,7 +1,8 @@
 """The build cache on disk.
 
-A record is a JSON file named by its key. It lists the fingerprints under which it holds, and its products,
-which are files named by their content. Both appear by an atomic rename, so parallel builds need no lock.
+A record is a file named by its key, with a checksum and a line of JSON. It lists the fingerprints under which
+it holds, and its products, which are files named by their content. Both appear by an atomic rename, so
+parallel builds need no lock, and both are checked when they are used, so a damaged one is made again.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from typing import Any
 
 from device_tools.build.snapshot import Snapshot, digest, key_of, read_source, stamp
 from device_tools.build.sources import entries
+from simulator.atomic_files import atomic_file
 
 MAX_CACHE_BYTES = 512 * 2**20
 KEPT_S = 3600
@@ -56,7 +58,10 @@ class Store:
         """The record under `key`, if its inputs are unchanged and its products intact."""
         file = self._record_file(key)
         try:
-            data, inputs, names = json.loads(file.read_bytes())
+            checksum, _, text = file.read_bytes().partition(b"\n")
+            if checksum != digest(text).encode():
+                return None
+            data, inputs, names = json.loads(text)
             if self._snapshot.fingerprints(inputs) != inputs:
                 return None
             products = {role: self._folder / name for role, name in names.items()}
@@ -70,7 +75,8 @@ class Store:
 
     def remember(self, key: str, record: Record) -> Record:
         names = {role: product.name for role, product in record.products.items()}
-        self._write(self._record_file(key), json.dumps([record.data, record.inputs, names]).encode())
+        text = json.dumps([record.data, record.inputs, names]).encode()
+        self._write(self._record_file(key), digest(text).encode() + b"\n" + text)
         return record
 
     def keep(self, content: bytes, suffix: str) -> Path:
@@ -85,8 +91,8 @@ class Store:
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         """An empty folder for one run of a program."""
-        folder = self._temporary_name()
-        folder.mkdir()
+        folder = self._folder / f"{os.urandom(8).hex()}.tmp"
+        folder.mkdir(parents=True)
         try:
             yield folder
         finally:
@@ -103,10 +109,10 @@ class Store:
     def _prune(self) -> None:
         """Removes what killed builds left behind, then the least recently used files beyond the limit."""
         found = []
-        for entry in entries(self._folder):
+        for path in self._folder.iterdir():
             with contextlib.suppress(OSError):
-                status = entry.stat()
-                found.append((status.st_mtime, max(status.st_size, _BLOCK_BYTES), Path(entry.path)))
+                status = path.stat()
+                found.append((status.st_mtime, max(status.st_size, _BLOCK_BYTES), path))
         total_bytes = 0
         for _, size, path in sorted(found, reverse=True):
             total_bytes += size
@@ -116,20 +122,15 @@ class Store:
                         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _record_file(self, key: str) -> Path:
-        return self._folder / f"{key_of(key, _own_version())}.json"
-
-    def _temporary_name(self) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / f"{os.urandom(8).hex()}.tmp"
+        return self._folder / f"{key_of(key, _own_version())}.record"
 
     def _write(self, file: Path, content: bytes) -> None:
         self._grew = True
-        temporary = self._temporary_name()
-        temporary.write_bytes(content)
+        self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            temporary.replace(file)
+            with atomic_file(file) as draft:
+                draft.write(content)
         except PermissionError:
             # Windows will not replace a file that another build has open. That one is checked before use.
-            temporary.unlink()
             if not file.exists():
                 raise

@@ -7,9 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tools.build.assembler import prerequisites
-from device_tools.build.esp32.system import MACHINE_FLAGS, header_flags, make_once, system_folder
+from device_tools.build.esp32.checksums import checksum_file
+from device_tools.build.esp32.system import (
+    MACHINE_FLAGS,
+    alone_if_missing,
+    header_flags,
+    make_once,
+    system_folder,
+)
 from device_tools.build.esp32.target import PLATFORM
-from device_tools.build.locks import held
 from device_tools.build.process import Finished
 from device_tools.build.snapshot import key_of, stamp
 from device_tools.build.workshop import Workshop
@@ -60,36 +66,42 @@ _NOT_FOUND = re.compile(r"(?:fatal )?error: '(.+?)' file not found.*")
 
 def flags_for(shop: Workshop, source: Path, text: bytes, language: str, added: Sequence[str]) -> list[str]:
     """`text` is the sketch's, and `added` are the project's own flags."""
-    shaping = [*_CODE, *_LANGUAGES[language], *header_flags(shop)]
-    shaping += [flag for flag in added if not flag.startswith(_ONLY_FOR_THE_CHIP)]
+    shaping = _shaping_flags(shop, language, added)
     flags = [*shaping, *_MESSAGES, *(f"-Wno-{name}" for name in _QUIET.split())]
     if _OWN_LED.search(text):
         flags.append("-DSIM_OWN_LED_BUILTIN")
     if language == "cpp":
-        flags += ["-include-pch", str(_precompile(shop, shaping)), "-Xclang", "-fno-validate-pch"]
+        flags += ["-include-pch", str(_precompiled_file(shop, shaping)), "-Xclang", "-fno-validate-pch"]
     if language == "c" and source.parent in _RUNTIME:
         return [*flags, "-fno-builtin", "-Os"]
     return [*flags, *(word for flag in _HOOK for word in ("-Xclang", flag))]
 
 
-def _precompile(shop: Workshop, flags: Sequence[str]) -> Path:
-    """The standard headers take a second to read, and Arduino.h includes them."""
-    file = (
-        system_folder(shop)
-        / f"{key_of(flags, _PRECOMPILED, shop.snapshot.fingerprint(str(_PRECOMPILED)))}.pch"
-    )
-    if not file.is_file():
-        with held(file.with_suffix(".lock"), shop.job):
-            if not file.is_file():
-                shop.job.progress("Precompiling the standard headers, this once")
-                options = ["-x", "c++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
-                make_once(shop, file, [*flags, *options, str(_PRECOMPILED)])
-                # Each set of a project's own flags adds one.
-                newest = sorted(file.parent.glob("*.pch"), key=lambda each: stamp(str(each)), reverse=True)
-                for old in newest[_MOST_PRECOMPILED:]:
-                    with suppress(OSError):
-                        old.unlink()
-    return file
+def _shaping_flags(shop: Workshop, language: str, added: Sequence[str]) -> list[str]:
+    own = (flag for flag in added if not flag.startswith(_ONLY_FOR_THE_CHIP))
+    return [*_CODE, *_LANGUAGES[language], *header_flags(shop), *own]
+
+
+def _precompiled_file(shop: Workshop, flags: Sequence[str]) -> Path:
+    key = key_of(flags, _PRECOMPILED, shop.snapshot.fingerprint(str(_PRECOMPILED)))
+    return system_folder(shop) / f"{key}.pch"
+
+
+def precompile(shop: Workshop, added: Sequence[str]) -> None:
+    """Call it before clang reads C++. The standard headers take a second, and Arduino.h includes them."""
+    flags = _shaping_flags(shop, "cpp", added)
+    file = _precompiled_file(shop, flags)
+    with alone_if_missing(shop, [file]) as is_missing:
+        if is_missing:
+            shop.job.progress("Precompiling the standard headers, this once")
+            options = ["-x", "c++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+            make_once(shop, file, [*flags, *options, str(_PRECOMPILED)])
+            # Each set of a project's own flags adds one.
+            newest = sorted(file.parent.glob("*.pch"), key=lambda each: stamp(str(each)), reverse=True)
+            for old in newest[_MOST_PRECOMPILED:]:
+                with suppress(OSError):
+                    old.unlink()
+                    checksum_file(old).unlink()
 
 
 def assembly_flags(source: Path, preprocessed: bytes) -> list[str]:

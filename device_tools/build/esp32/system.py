@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from device_tools.build.esp32.checksums import install, is_intact
 from device_tools.build.locks import held
 from device_tools.build.process import Runner, bare_environment
 from device_tools.build.snapshot import key_of
@@ -84,12 +85,12 @@ def system_folder(shop: Workshop) -> Path:
 
 def c_library(shop: Workshop) -> list[Path]:
     archives = [system_folder(shop) / name for name in _ARCHIVES]
-    with _alone_if_missing(shop, archives) as is_missing:
+    with alone_if_missing(shop, archives) as is_missing:
         if is_missing:
             with shop.store.scratch() as scratch:
                 _have_zig_build(shop, scratch)
                 for archive in archives:
-                    next(scratch.glob(f"o/*/{archive.name}")).replace(archive)
+                    install(next(scratch.glob(f"o/*/{archive.name}")), archive)
     return archives
 
 
@@ -127,7 +128,7 @@ def _have_zig_build(shop: Workshop, scratch: Path) -> None:
 
 def cxx_objects(shop: Workshop) -> list[Path]:
     """Those that have been compiled so far."""
-    return sorted(system_folder(shop).glob("*.o"))
+    return sorted(filter(is_intact, system_folder(shop).glob("*.o")))
 
 
 def compile_cxx_parts(shop: Workshop, undefined: Sequence[str]) -> None:
@@ -140,8 +141,8 @@ def compile_cxx_parts(shop: Workshop, undefined: Sequence[str]) -> None:
             fitting = (parts for pattern, parts in _CXX_PARTS.items() if re.search(pattern, own_name))
             names.update(next(fitting, "").split())
     objects = {name: system_folder(shop) / f"{name.replace('/', '-')}.o" for name in sorted(names)}
-    with _alone_if_missing(shop, list(objects.values())):
-        missing = [name for name, file in objects.items() if not file.is_file()]
+    with alone_if_missing(shop, list(objects.values())):
+        missing = [name for name, file in objects.items() if not is_intact(file)]
         shop.runner.each(lambda name: _compile_cxx_part(shop, name, objects[name]), missing)
 
 
@@ -175,14 +176,14 @@ def make_once(shop: Workshop, product: Path, arguments: Sequence[str]) -> None:
         finished = shop.runner.run([shop.target.paths["zig"], "clang", *arguments, "-o", "made"], scratch)
         if not finished.ok:
             raise ToolchainError(f"ziglang could not build {product.name}: {finished.stderr.strip()[:1000]}")
-        (scratch / "made").replace(product)
+        install(scratch / "made", product)
 
 
 @contextmanager
-def _alone_if_missing(shop: Workshop, files: Sequence[Path]) -> Iterator[bool]:
-    """Other builds wait, and then find the files."""
-    if all(file.is_file() for file in files):
+def alone_if_missing(shop: Workshop, files: Sequence[Path]) -> Iterator[bool]:
+    """Gives whether a file is missing or damaged. Other builds wait, and then find the files."""
+    if all(map(is_intact, files)):
         yield False
         return
     with held(files[0].with_suffix(".lock"), shop.job):
-        yield not all(file.is_file() for file in files)
+        yield not all(map(is_intact, files))

@@ -5,11 +5,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import firmware_stubs
-from device_tools.build.snapshot import key_of, stamp
+from device_tools.build.snapshot import key_of, read_source, stamp
 from device_tools.build.target import Target
 from device_tools.build.toolchain import Toolchain
 from device_tools.errors import ToolchainError
 from device_tools.extras import install_line
+from simulator.atomic_files import atomic_file
 from simulator.boards import Board
 from simulator.cache import cache_folder
 
@@ -82,11 +83,11 @@ def _write_variant(board: Board) -> Path:
     headers = {"pins_arduino.h": _pins_header(board), "sdkconfig.h": _settings_header(board)}
     folder = cache_folder("esp32") / f"{board.mcu}-{key_of(headers)[:8]}"
     for name, lines in headers.items():
-        if not (folder / name).is_file():
+        content = "\n".join(["#pragma once", *lines, ""]).encode()
+        if read_source(str(folder / name)) != content:
             folder.mkdir(parents=True, exist_ok=True)
-            draft = folder.with_name(f"{os.urandom(8).hex()}.tmp")
-            draft.write_text("\n".join(["#pragma once", *lines, ""]), "utf-8")
-            draft.replace(folder / name)
+            with atomic_file(folder / name) as file:
+                file.write(content)
     return folder
 
 

@@ -10,6 +10,7 @@ from typing import Protocol
 from device_tools.build.diagnostics import DiagnosticReader
 from device_tools.build.libraries import headers_in
 from device_tools.build.locks import held
+from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside import aily_builder, arduino_cli, platformio
 from device_tools.build.outside.boards import fqbn_of
 from device_tools.build.outside.pruning import LOCK, prune_beside
@@ -116,7 +117,10 @@ def _as_result(outcome: Outcome, builder: Builder, request: Request) -> BuildRes
 
     ran = outcome.ran
     firmware = outcome.firmware if ran.code == 0 else None
+    if ran.code:
+        require_no_machine_fault(builder.NAME, ran.code, ran.output, request.folder)
     reader = DiagnosticReader(request.project.folder, quotable, generated)
+    reader.libraries = outcome.libraries
     found = reader.read([_PLACE.sub(original, ran.output)])
     if firmware:
         found = [each for each in found if each.severity != "error"]

@@ -5,13 +5,14 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
-from device_tools.build.process import MAX_FILE_BYTES, NO_WINDOW, kill_family, without_secrets
+from device_tools.build.process import MAX_FILE_BYTES, kill_family, without_secrets
+from device_tools.child_processes import child_process
 from device_tools.errors import ToolchainError
 from simulator.job import Job
 
@@ -52,18 +53,13 @@ def run_program(
     """It is stopped after `silence_s` without output, or when `watch`, given all output so far, says so."""
     job.raise_if_cancelled()
     # Windows cannot delete a log that a helper program has inherited and still holds.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ExitStack() as stack:
         log = Path(scratch, "output.log")
+        variables = {**without_secrets(os.environ), **_PLAIN_OUTPUT, **(environment or {})}
         with log.open("wb") as sink:
             try:
-                process = subprocess.Popen(
-                    command,
-                    cwd=folder,
-                    env={**without_secrets(os.environ), **_PLAIN_OUTPUT, **(environment or {})},
-                    stdin=subprocess.DEVNULL,
-                    stdout=sink,
-                    stderr=sink,
-                    creationflags=NO_WINDOW,
+                process = stack.enter_context(
+                    child_process(command, cwd=folder, env=variables, stdout=sink, stderr=sink)
                 )
             except OSError as error:
                 raise ToolchainError(f"Cannot run {command[0]}: {error.strerror}.") from error

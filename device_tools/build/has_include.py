@@ -1,0 +1,57 @@
+"""Finds the names that a source asks about with `__has_include`, which gcc does not report.
+
+A name can be put together by macros, so no search of the text finds them all. The preprocessor is run once
+more instead, with `__has_include` wrapped in a macro that pastes its operand into an invalid token. gcc then
+quotes the operand in an error, and goes on with the condition's true value.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from device_tools.build.workshop import Workshop
+from device_tools.errors import ProjectError
+
+# From gcc 10 on there is no __has_include__ to pass the question to, so the answer in this run is no.
+_WRAPPER = b"""\
+#if __GNUC__ >= 10
+#define __has_include__(name) 0
+#define __has_include_next__(name) 0
+#endif
+#undef __has_include
+#undef __has_include_next
+#define __lex_drop(...)
+#define __lex_paste(text) __lex_drop(text ## __lex_asked)
+#define __lex_quote(name) __lex_paste(#name)
+#define __has_include(name) (__lex_quote(name) __has_include__(name))
+#define __has_include_next(name) (__lex_quote(name) __has_include_next__(name))
+#pragma GCC poison __has_include__ __has_include_next__ __lex_drop __lex_paste __lex_quote
+"""
+_ASKED = re.compile(r'error: pasting ""(?:\\"|<) ?(.*?) ?(?:\\"|>)"" and "__lex_asked"')
+_UNWRAPPED = re.compile(r'error: attempt to use poisoned "(\w+)"')
+_MAY_BE_A_CONDITION = re.compile(
+    rb"(?:#|%:|\?\?=)(?![ \t]*(?:include|define|undef|ifn?def|else|endif|pragma|line)\b)"
+)
+
+
+def may_ask(own_texts: Iterable[bytes], all_texts: Iterable[bytes]) -> bool:
+    """False where the extra run is sure to find nothing."""
+    return any(map(_MAY_BE_A_CONDITION.search, own_texts)) or any(b"__has_include" in t for t in all_texts)
+
+
+def asked_names(shop: Workshop, command: Sequence[str], scratch: Path) -> list[str]:
+    """`command` preprocesses a unit that is staged in `scratch`."""
+    (scratch / "has_include.wrapper").write_bytes(_WRAPPER)
+    command = list(command)
+    # In assembly, an invalid token is no error.
+    if "assembler-with-cpp" in command:
+        command[command.index("assembler-with-cpp")] = "c"
+        command.append("-D__ASSEMBLER__")
+    command += ["-include", "has_include.wrapper", "-fmax-errors=0", "-Wno-fatal-errors"]
+    messages = shop.runner.run(command, scratch).stderr
+    if unwrapped := _UNWRAPPED.search(messages):
+        raise ProjectError(
+            f"The project uses {unwrapped[1]}, which could look outside the folders that this build may "
+            "read. Use __has_include."
+        )
+    return [name.replace("\\\\", "\\") for name in _ASKED.findall(messages)]
