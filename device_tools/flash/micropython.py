@@ -11,7 +11,7 @@ from device_tools.flash.result import FlashFailed, FlashResult
 from device_tools.project import Project
 from device_tools.repl.files import BoardFiles
 from device_tools.repl.raw import BAUD, BoardError, NoRepl, RawRepl
-from device_tools.repl.sync import sync
+from device_tools.repl.sync import Shadowed, sync
 from device_tools.serial.port import SerialPort
 from simulator.boards import Board, known_board
 from simulator.errors import Cancelled
@@ -48,6 +48,10 @@ def _upload(files: Mapping[str, bytes], title: str, port: SerialPort, progress: 
         synced = sync(BoardFiles(repl), files, progress)
         repl.restart()
     except NoRepl:
+        raise
+    except Shadowed:
+        with suppress(PortError):
+            repl.restart()
         raise
     except (PortError, BoardError) as error:
         raise FlashFailed(f"{error} {_WHOLE}") from None

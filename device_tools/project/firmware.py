@@ -106,8 +106,10 @@ def _sources(project: Project, libraries: Sequence[Path], job: Job) -> Iterator[
     if not project.generated:
         yield from (*project.code.tabs, *project.code.sources)
     for root in dict.fromkeys((project.circuit_folder, *project.library_folders, *libraries)):
-        for folder, inner, names in walk(root, job) if root.is_dir() else ():
-            inner[:] = [name for name in inner if job.may_touch(folder / name)]
+        # The libraries that the caller gave may lie anywhere.
+        limits = Job() if root in libraries else job
+        for folder, inner, names in walk(root, limits) if root.is_dir() else ():
+            inner[:] = [name for name in inner if limits.may_touch(folder / name)]
             yield from (folder / name for name in names if _is_source(name) and (folder / name).is_file())
 
 

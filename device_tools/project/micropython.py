@@ -1,7 +1,6 @@
 """Which files of a project go onto a MicroPython board."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from device_tools.errors import ProjectError
 from device_tools.project.files import Setting, find_file, require_inside
+from device_tools.project.walk import walk
 from simulator.circuit.diagram import Diagram
 from simulator.job import Job
 from simulator.micropython.program import Program
@@ -17,10 +17,20 @@ DEFAULT_BOARD_NAME = "esp32"
 ENTRY_FILES = ("main.py", "boot.py")
 MOST_ENTRIES, MOST_BYTES = 5000, 16 * 2**20
 _FOR_THE_PC = (
-    *("diagram.json", "wokwi*", "*.test.yaml", "*.test.yml", "test_*.py", "conftest.py", "license*"),
+    *(
+        "diagram.json",
+        "wokwi.toml",
+        "wokwi-project.txt",
+        "*.test.yaml",
+        "*.test.yml",
+        "test_*.py",
+        "conftest.py",
+    ),
     *("*.md", "*.pdf", "*.zip", "*.mp4", "*.vcd", "*.ino", "*.hex", "*.elf", "*.uf2", "*.pyc", "*.pyi"),
     *("esp32*.bin", "firmware*.bin", "micropython*.bin"),
 )
+_LICENCE = re.compile(r"licen[cs]e(-(mit|apache|bsd|l?gpl)[-\d.]*)?(\.txt|\.rst)?")
+_IMPORT = re.compile(rb"^[ \t]*(?:try:[ \t]*)?(?:from|import)[ \t]+([^#\r\n]*)", re.MULTILINE)
 _FOLDERS_FOR_THE_PC = ("__pycache__", "node_modules", "venv", "tests", "docs", "parts", "build", "typings")
 
 
@@ -46,42 +56,63 @@ def is_own_image(firmware: Setting | None) -> bool:
 def read_program(folder: Path, start: Path, job: Job) -> Program:
     """`start` is the board's root, or a file in it to run as main.py. `folder` is the project's."""
     home = start if start.is_dir() else start.parent
-    paths = {file.relative_to(home).as_posix(): file for file in _files(home, job)}
+    contents = _contents(home, start, job)
+    paths = {file.relative_to(home).as_posix(): file for file in contents}
     for name in ENTRY_FILES:
         if name not in paths and (other := next((each for each in paths if each.lower() == name), None)):
             raise ProjectError(f"{paths[other]} would not be run: a board looks for {name}, in lower case.")
     if start != home and start.name not in ENTRY_FILES:
         paths["main.py"] = start
-    if sum(file.stat().st_size for file in paths.values()) > MOST_BYTES:
-        raise ProjectError(
-            f"{home} holds more than {MOST_BYTES >> 20} MiB of files, more than fit any board."
-        )
     shown_as = {path: file.relative_to(folder).as_posix() for path, file in paths.items()}
-    return Program({path: _read(file) for path, file in paths.items()}, shown_as)
+    return Program({path: contents[file] for path, file in paths.items()}, shown_as)
 
 
-def _files(home: Path, job: Job) -> Iterator[Path]:
+def _contents(home: Path, start: Path, job: Job) -> dict[Path, bytes]:
+    """The files for the board. Tests and folders for the PC are among them only if they are imported."""
+    contents: dict[Path, bytes] = {}
+    imported: set[str] = set()
+    while True:
+        files = [*_files(home, imported, job), *([] if start == home else [start])]
+        if sum(file.stat().st_size for file in set(files)) > MOST_BYTES:
+            raise ProjectError(
+                f"{home} holds more than {MOST_BYTES >> 20} MiB of files, more than fit any board."
+            )
+        contents = {file: contents[file] if file in contents else _read(file) for file in files}
+        lines = (line for file in files if file.suffix == ".py" for line in _IMPORT.findall(contents[file]))
+        words = {word.decode() for line in lines for word in re.findall(rb"\w+", line)}
+        held_back = {word for word in words if word in _FOLDERS_FOR_THE_PC or word.startswith("test_")}
+        if held_back <= imported:
+            return contents
+        imported |= held_back
+
+
+def _files(home: Path, imported: set[str], job: Job) -> Iterator[Path]:
     seen = 0
-    for parent, folders, names in os.walk(home):
+    for parent, folders, names in walk(home, job):
         seen += len(folders) + len(names)
         if seen > MOST_ENTRIES:
             raise ProjectError(
                 f"{home} holds more than {MOST_ENTRIES} files. Give the program a folder of its own."
             )
-        skipped = _FOLDERS_FOR_THE_PC if Path(parent) == home else _FOLDERS_FOR_THE_PC[:1]
-        folders[:] = sorted(
+        skipped = set(_FOLDERS_FOR_THE_PC if parent == home else _FOLDERS_FOR_THE_PC[:1]) - imported
+        folders[:] = [
             each
             for each in folders
-            if each[0] != "."
-            and each.lower() not in skipped
-            and not Path(parent, each, "pyvenv.cfg").exists()
-        )
-        for name in sorted(names):
-            file = Path(parent, name)
-            if name[0] != "." and not any(fnmatch(name.lower(), each) for each in _FOR_THE_PC):
-                if job.is_guarded(file.resolve()) or not file.is_file():
-                    continue
-                yield require_inside(file, job)
+            if each.lower() not in skipped and not (parent / each / "pyvenv.cfg").exists()
+        ]
+        for file in (parent / name for name in names):
+            is_code = file.suffix.lower() in (".py", ".mpy")
+            if _is_for_the_pc(file.name.lower()) and not (is_code and file.stem in imported):
+                continue
+            if file.is_file():
+                if not job.is_guarded(file.resolve()):
+                    yield require_inside(file, job)
+            elif is_code or file.name == "lib":
+                raise ProjectError(f"{file} is a broken link, or not an ordinary file.")
+
+
+def _is_for_the_pc(name: str) -> bool:
+    return bool(_LICENCE.fullmatch(name)) or any(fnmatch(name, each) for each in _FOR_THE_PC)
 
 
 def _read(file: Path) -> bytes:

@@ -1,15 +1,34 @@
 """Reads `wokwi.toml`."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from device_tools.errors import ProjectError
 from device_tools.project.files import Setting, read_settings
+from simulator.circuit.spelling import meant_by
 
 HIGHEST_PORT = 65_535
 
 _MOST_DOTS = 100
+_MOST_KEYS = 100
+_KEYS = {
+    "": ("wokwi", "chip", "net"),
+    "wokwi": ("version", "firmware", "elf", "vcdFile", "rfc2217ServerPort", "gdbServerPort"),
+    "chip": ("name", "binary"),
+    "net": ("forward", "gateway"),
+    "forward": ("from", "to"),
+}
+"""By the table that holds them."""
+_NOT_HONOURED = {
+    "gdbServerPort": "no GDB server is started",
+    "binary": "a custom chip is built from its NAME.chip.c beside the diagram",
+    "forward": "no port of this computer leads to the board",
+    "gateway": "the board uses the virtual network",
+}
 
 
 @dataclass(frozen=True)
@@ -35,16 +54,19 @@ def read_wokwi_config(file: Path) -> WokwiConfig:
     if any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
         raise ProjectError(f"{file} has a line with more than {_MOST_DOTS} dots, the limit.")
     try:
-        table = tomllib.loads(text).get("wokwi")
+        root = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = " Put a Windows path in single quotes." if "\\" in text else ""
         raise ProjectError(f"{file} is not valid TOML: {error}.{hint}") from None
-    if not isinstance(table, dict):
-        raise ProjectError(f"{file} has no [wokwi] section.")
 
     def place(key: str) -> str:
-        found = re.search(rf"^[ \t]*{key}[ \t]*=", text, re.MULTILINE)
+        found = re.search(rf"^[ \t]*(?:\[+(?:\w+\.)?)?{re.escape(key)}[ \t]*[=\]]", text, re.MULTILINE)
         return f"{file}:{len(text[: found.end()].splitlines())}" if found else str(file)
+
+    table = root.get("wokwi")
+    if not isinstance(table, dict):
+        raise ProjectError(f"{file} has no [wokwi] section.")
+    unused = _check_keys(root, place)
 
     def path(key: str) -> Setting | None:
         value = table.get(key, "")
@@ -60,4 +82,31 @@ def read_wokwi_config(file: Path) -> WokwiConfig:
     port = table.get(key)
     if port is not None and not (type(port) is int and 0 <= port <= HIGHEST_PORT):
         raise ProjectError(f"{place(key)}: {key} must be a number from 0 to {HIGHEST_PORT}, without quotes.")
-    return WokwiConfig(path("firmware"), path("elf"), port, path("vcdFile"))
+    return WokwiConfig(path("firmware"), path("elf"), port, path("vcdFile"), unused)
+
+
+def _check_keys(root: dict[str, Any], place: Callable[[str], str]) -> tuple[Setting, ...]:
+    """Raises ProjectError for all that are misspelt or misplaced, and describes those without effect."""
+    slips, unused = [], []
+    for section, key in islice(dict.fromkeys(_keys_in(root, "")), _MOST_KEYS):
+        if key in _KEYS[section]:
+            if key in _NOT_HONOURED:
+                unused.append(Setting(f"{key} is not honoured: {_NOT_HONOURED[key]}", place(key)))
+        elif meant := meant_by(key, _KEYS[section]):
+            slips.append(f"{place(key)}: there is no key '{key[:60]}'. Did you mean '{meant}'?")
+        elif key in _KEYS["wokwi"]:
+            slips.append(f"{place(key)}: {key} belongs in the [wokwi] section. Move it there.")
+        else:
+            unused.append(Setting(f"'{key[:60]}' is no key of this file, so it has no effect", place(key)))
+    if slips:
+        raise ProjectError("\n".join(slips))
+    return tuple(unused)
+
+
+def _keys_in(table: dict[str, Any], section: str) -> Iterator[tuple[str, str]]:
+    """Each key, after the name of the table that holds it."""
+    for key, value in table.items():
+        yield section, key
+        if key in _KEYS[section] and key in _KEYS:
+            for inner in value if isinstance(value, list) else [value]:
+                yield from _keys_in(inner, key) if isinstance(inner, dict) else ()

@@ -1,11 +1,16 @@
 """Brings a board's files in line with a project's. It deletes none."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from device_tools.flash.progress import Progress
+from device_tools.flash.result import FlashFailed
 from device_tools.repl.files import BoardFiles, board_path, draft_of
+
+
+class Shadowed(FlashFailed):
+    """A file on the board would run in place of one of the project's."""
 
 
 @dataclass(frozen=True)
@@ -15,12 +20,14 @@ class Synced:
 
 
 def sync(board: BoardFiles, files: Mapping[str, bytes], progress: Progress) -> Synced:
-    """`files` are by their paths from the root."""
+    """`files` are by their paths from the root. Raises Shadowed."""
     wanted = {board_path(name): content for name, content in files.items()}
     folders = sorted({path.parent for path in wanted} | {board_path("")})
     for folder in folders:
         board.make_folder(folder)
     present = {entry.path: entry for folder in folders for entry in board.list(folder)}
+    others = present.keys() - wanted.keys()
+    _refuse_rivals(wanted, others)
     changed = {}
     for path, content in wanted.items():
         entry = present.get(path)
@@ -39,19 +46,26 @@ def sync(board: BoardFiles, files: Mapping[str, bytes], progress: Progress) -> S
 
     if changed:
         board.write(changed, on_sent)
-    others = present.keys() - wanted.keys()
     notes = [
         f"The board's own {path} was kept, and runs at each start."
         for path in map(board_path, ("boot.py", "main.py"))
         if path in others
     ]
-    notes += [
-        f"The board's own {rival} was kept, and is imported instead of {path}."
+    return Synced(changed, tuple(notes))
+
+
+def _refuse_rivals(wanted: Iterable[PurePosixPath], others: Collection[PurePosixPath]) -> None:
+    problems = [
+        f"The board's own {rival} would be imported instead of the project's {path}."
         for path in wanted
         for rival in _rivals(path)
         if rival in others
     ]
-    return Synced(changed, tuple(notes))
+    if problems:
+        advice = (
+            "Delete or rename it on the board, as with mpremote rm, and flash again. No file was written."
+        )
+        raise Shadowed(" ".join([*problems, advice]))
 
 
 def _rivals(path: PurePosixPath) -> list[PurePosixPath]:

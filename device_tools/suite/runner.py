@@ -11,9 +11,10 @@ from device_tools.bench.program import Program, load_program
 from device_tools.bench.settings import Bench
 from device_tools.errors import DeviceToolsError
 from device_tools.prepare import Prepared, prepare
+from device_tools.project.files import require_inside
 from device_tools.scenarios.reader import read_scenario
 from device_tools.suite.case import Case, RunOptions, outcome_of_error, run_case
-from device_tools.suite.discovery import find_scenarios, project_of
+from device_tools.suite.discovery import distinct_tests, find_scenarios, project_of
 from device_tools.suite.outcome import Outcome
 from simulator.errors import Cancelled, SimulatorError
 from simulator.job import Job
@@ -40,8 +41,8 @@ def run_suite(
     `on_outcome` is also told how many have ended, and of how many. A cancel leaves the rest interrupted.
     """
     job = job or Job()
-    found = {path: find_scenarios(path) for path in paths}
-    files = list({file.resolve(): file for path in found for file in found[path]}.values())
+    found = {path: find_scenarios(path, job) for path in paths}
+    files = distinct_tests((file for path in found for file in found[path]), project)
     empty = [path for path in found if not found[path]]
     outcomes: dict[Path, Outcome] = {}
     projects: dict[Path, Prepared | Program | Exception] = {}
@@ -71,7 +72,7 @@ def run_suite(
         cases, on_benches = [], []
         for file, vcd in zip(files, _vcd_files(files, options.vcd_folder), strict=True):
             try:
-                scenario, target = read_scenario(file), project or project_of(file)
+                scenario, target = read_scenario(require_inside(file, job)), project or project_of(file)
             except _ERRORS as error:
                 note(outcome_of_error(file, file.name, error))
                 continue

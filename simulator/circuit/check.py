@@ -1,7 +1,12 @@
 """The wiring check. What would destroy something raises WiringError, and the rest becomes findings."""
 
+from collections import Counter
+from itertools import pairwise
+
 from simulator.circuit.circuit import Circuit
+from simulator.circuit.island import LASTING_NS, Island, Solution
 from simulator.circuit.nets import Diode, Net, Pin, Resistor, Source
+from simulator.circuit.solver import LEAST_AMPS
 from simulator.engine import Drive
 from simulator.errors import WiringError
 
@@ -97,6 +102,9 @@ def after_run(circuit: Circuit) -> None:
     """After a run: an input behind an open switch, and the other faults that only a run shows."""
     _overvoltages(circuit)
     _wrong_addresses(circuit)
+    _dim_leds(circuit)
+    for part in circuit.parts.values():
+        part.check_after_run()
     for board in circuit.boards:
         for chip_pin in board.chip_pins.values():
             # A pin that the firmware has ever set is being scanned, as a keypad's column is.
@@ -113,6 +121,34 @@ def after_run(circuit: Circuit) -> None:
                         )
                         break
     circuit.raise_if_strict()
+
+
+def _dim_leds(circuit: Circuit) -> None:
+    """Those that have lately carried current for a while, but never enough to be seen."""
+    diodes = [each for each in circuit.elements if isinstance(each, Diode)]
+    lasted_ns = {
+        island: _durations_ns(island, circuit.now_ns) for island in {each.island for each in diodes} if island
+    }
+    for diode in diodes:
+        assert diode.island
+        currents = [(each.amps[diode.number], ns) for each, ns in lasted_ns[diode.island].items()]
+        most_amps = max((amps for amps, _ in currents), default=0)
+        if (
+            most_amps < Diode.VISIBLE_AMPS
+            and sum(ns for amps, ns in currents if amps > LEAST_AMPS) >= LASTING_NS
+        ):
+            circuit.warn(
+                f"{diode.pins[0].part.id} gets only {most_amps * 1000:.2g} mA, too little to be seen, "
+                "so it counts as dark. Use a resistor of 220 to 1000 Ω, and an output rather than a pull-up."
+            )
+
+
+def _durations_ns(island: Island, now_ns: int) -> Counter[Solution]:
+    """How long it has lately been in each state."""
+    durations: Counter[Solution] = Counter()
+    for (start_ns, solution), (end_ns, _) in pairwise([*island.history, (now_ns, island.solution)]):
+        durations[solution] += end_ns - start_ns
+    return durations
 
 
 def _overvoltages(circuit: Circuit) -> None:

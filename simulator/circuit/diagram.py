@@ -2,16 +2,24 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from simulator.circuit.spelling import meant_by
 from simulator.errors import InputError
 
 MOST_BYTES = 4 * 2**20
 MOST_PARTS = 2000
+
+_LAYOUT_KEYS = ("top", "left", "rotate", "hide", "x", "y")
+_PART_KEYS = ("id", "type", "attrs", *_LAYOUT_KEYS)
+_KEYS = ("version", "author", "editor", "parts", "connections", "serialMonitor", "dependencies")
+_REMARKS = ("name", "label", "title", "description", "comment", "comments", "note", "notes")
+_MOST_KEYS_CHECKED = 100
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,8 @@ class Diagram:
     """Each end is `part:pin`."""
     file: str = "diagram.json"
     text: str = ""
+    unused: tuple[str, ...] = ()
+    """A sentence on each key that the format does not have."""
 
     @cached_property
     def _lines(self) -> dict[str, int]:
@@ -57,7 +67,7 @@ def read_diagram(path: Path) -> Diagram:
 
 def parse_diagram(text: str, file: str = "diagram.json") -> Diagram:
     try:
-        root = json.loads(text)
+        root = json.loads(text, object_pairs_hook=lambda pairs: _object(pairs, file))
     except json.JSONDecodeError as error:
         cause, rest = error.msg, text[error.pos :]
         if rest.startswith(("//", "/*")):
@@ -67,6 +77,7 @@ def parse_diagram(text: str, file: str = "diagram.json") -> Diagram:
         raise InputError(f"{file}:{error.lineno}:{error.colno}: this is not valid JSON: {cause}.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{file}: it is nested too deeply, or holds an endless number.") from None
+    unused = _check_keys(root, Diagram(file=file, text=text)) if isinstance(root, dict) else ()
     if not isinstance(root, dict) or not isinstance(root.get("parts"), list):
         raise InputError(f'{file}: a diagram is an object with a list of "parts".')
     if root.get("version", 1) not in (1, "1"):
@@ -81,7 +92,57 @@ def parse_diagram(text: str, file: str = "diagram.json") -> Diagram:
         tuple(_wire(each, f"{file}: connections[{index}]") for index, each in enumerate(wires)),
         file,
         text,
+        unused,
     )
+
+
+def _object(pairs: list[tuple[str, Any]], file: str) -> dict[str, Any]:
+    found = dict(pairs)
+    for key, value in pairs if len(found) < len(pairs) else ():
+        if value not in (found[key], {}, []) and key not in _LAYOUT_KEYS and not _is_remark(key):
+            raise InputError(f'{file}: "{key[:60]}" is given twice in one object. Keep one, or join them.')
+    return found
+
+
+def _is_remark(key: str) -> bool:
+    return key.lower() in _REMARKS or key.startswith(("_", "$", "//", "#"))
+
+
+def _check_keys(root: dict[str, Any], diagram: Diagram) -> tuple[str, ...]:
+    """Raises InputError for all the keys that are misspelt, and describes the other unknown ones."""
+    slips, unused = [], []
+    for owner, key, meant in islice(_unknown_keys(root), _MOST_KEYS_CHECKED):
+        problem = f'{diagram.place(key)}: {owner} has no key "{key[:60]}"'
+        if meant:
+            slips.append(f'{problem}. Did you mean "{meant}"?')
+        else:
+            unused.append(f"{problem}, so it has no effect.")
+    if slips:
+        raise InputError("\n".join(dict.fromkeys(slips)))
+    return tuple(dict.fromkeys(unused))
+
+
+def _unknown_keys(root: dict[str, Any]) -> Iterator[tuple[str, str, str | None]]:
+    """What holds each, its name, and the missing key that it seems to stand for."""
+    for key, value in root.items():
+        if key not in _KEYS and not _is_remark(key):
+            meant = meant_by(key, (each for each in _KEYS if not root.get(each)))
+            if (
+                isinstance(value, list)
+                and value
+                and isinstance(value[0], list)
+                and not root.get("connections")
+            ):
+                meant = "connections"
+            # A text or a number at the top describes the file, and not the circuit.
+            if meant or isinstance(value, list | dict):
+                yield "a diagram", key, meant
+    for part in root["parts"] if isinstance(root.get("parts"), list) else ():
+        for key, value in part.items() if isinstance(part, dict) else ():
+            if key not in _PART_KEYS and not _is_remark(key):
+                meant = meant_by(key, (each for each in _PART_KEYS if part.get(each) in (None, {})))
+                is_attrs = isinstance(value, dict) and key.lower().startswith(("attr", "prop"))
+                yield "a part", key, "attrs" if is_attrs else meant
 
 
 def _part(entry: Any, place: str) -> PartEntry:

@@ -1,10 +1,19 @@
 """The piezo buzzer."""
 
+from simulator.circuit.nets import Pin, Resistor
 from simulator.parts.part import Part, State
 
 AUDIBLE_HZ = (20, 20_000)
 WINDOW_NS = 10_000_000
 """Long enough to even out an interrupt's jitter, and shorter than a note."""
+
+
+def _is_open(leg: Pin) -> bool:
+    """Whether it has floated all along, and not because of a switch."""
+    island = leg.net.island
+    if island is None or any(isinstance(each, Resistor) and each.is_variable for each in island.elements):
+        return False
+    return all(leg.net.node not in solution.volts for _, solution in island.history)
 
 
 class Buzzer(Part):
@@ -24,6 +33,18 @@ class Buzzer(Part):
         return one is other or (
             one.island is other.island and one.waveform().changes == other.waveform().changes
         )
+
+    def check_after_run(self) -> None:
+        for driven, other in (self._ends, self._ends[::-1]):
+            if (
+                _is_open(other)
+                and driven.net.island
+                and any(level for _, level in driven.net.waveform().changes)
+            ):
+                fault = "floats, as nothing drives or grounds it" if other.is_wired else "is not wired"
+                self.warn(
+                    f"its pin {driven.name} is driven, but pin {other.name} {fault}, so it stays silent."
+                )
 
     def state(self) -> State:
         minus, plus = self._ends

@@ -1,5 +1,6 @@
 """The 74HC165 parallel-in shift register."""
 
+from simulator.circuit.nets import Pin
 from simulator.circuit.spi import SpiDevice
 from simulator.parts.part import Part, State
 
@@ -18,7 +19,7 @@ class Hc165(Part, SpiDevice):
 
     def setup(self) -> None:
         self.take_power()
-        self._value = 0
+        self._value, self._noise = 0, 1
         self._load, self._enable = self.pin("PL"), self.pin("CE")
         self._inputs = [self.pin(name) for name in INPUTS]
         self._ports = [self.spi(self, "CP", "DS", "Q7")]
@@ -38,10 +39,15 @@ class Hc165(Part, SpiDevice):
 
     def _follow(self, level: int = 0) -> None:
         if not self._load.level:
-            self._value = sum(pin.level << place for place, pin in enumerate(self._inputs))
+            self._value = sum(self._level_of(pin) << place for place, pin in enumerate(self._inputs))
             self._show()
 
+    def _level_of(self, pin: Pin) -> int:
+        """A wired input that floats reads 1 and 0 by turns, so that no result can rest on it."""
+        return self._noise if pin.volts is None and pin.is_wired else pin.level
+
     def _load_changed(self, level: int) -> None:
+        self._noise ^= level
         self._follow()
         if level and (floating := [pin.name for pin in self._inputs if pin.volts is None and pin.is_wired]):
             self.warn(

@@ -7,6 +7,8 @@ CLEAR, HOME, ENTRY_MODE, DISPLAY_CONTROL, SHIFT, FUNCTION_SET, SET_CGRAM, SET_DD
 )
 BUSY_FLAG = 0x80
 USUAL_NS, SLOW_NS = 37_000, 1_520_000
+LEAST_SLOW_NS = SLOW_NS * 270 // 350
+"""With the fastest oscillator that the datasheet allows, 350 kHz, in place of the usual 270 kHz."""
 CELLS, LINE_CELLS, SECOND_LINE = 80, 40, 0x40
 CGRAM_BYTES = 64
 BLANK = 0x20
@@ -39,6 +41,8 @@ class Hd44780:
             return
         if now_ns < self._slow_until_ns:
             self._part.warn("a real display is busy for 1.52 ms after clear or home, and loses what is sent.")
+            if now_ns < self._slow_until_ns - SLOW_NS + LEAST_SLOW_NS:
+                return
         self._busy_until_ns = now_ns + USUAL_NS
         if is_data:
             self._write(bus)

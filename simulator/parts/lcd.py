@@ -77,6 +77,12 @@ class Lcd1602(Part, I2cDevice):
 
     def _enable_changed(self, level: int) -> None:
         is_data, is_read = self._select.level, self._read.level
+        if self._read.volts is None:
+            is_read = 1
+            if level:
+                self.warn(
+                    "nothing drives RW, which it pulls up, so it ignores what is written. Drive RW low."
+                )
         answer = self._controller.read(is_data) if level and is_read else None
         for bit, driver in self._drivers:
             driver.set(None if answer is None else answer >> bit & 1)

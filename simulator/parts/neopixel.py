@@ -122,10 +122,12 @@ class LedMatrix(NeoPixel):
     """
 
     def _shape(self) -> tuple[int, int]:
+        layouts = ("progressive", "serpentine")
+        self._layout = self.text("layout", self.text("matrixLayout", layouts[0], layouts), layouts)
         return int(self.number("rows", 8, 1, MOST_SIDE)), int(self.number("cols", 8, 1, MOST_SIDE))
 
     def _as_placed(self, rgb: bytearray) -> bytes:
-        if self.text("layout", self.text("matrixLayout", "")).lower() == "serpentine":
+        if self._layout == "serpentine":
             width = 3 * self._columns
             for start in range(width, len(rgb), 2 * width):
                 for channel in range(3):

@@ -56,6 +56,8 @@ class Part:
         self.is_started = self.is_powered = False
         self.is_active = False
         """Whether it watches or drives any pin."""
+        self.attribute_names: dict[str, None] = {}
+        """Those that it has asked for, in order."""
         self._attrs = entry.attrs
         self._diagram = diagram
         self._pins: dict[str, Pin] = {}
@@ -78,13 +80,20 @@ class Part:
         """What a test can check, beside its controls."""
         return {}
 
+    def check_after_run(self) -> None:
+        """Warns of misuse that only the past of its pins shows."""
+
     def picture(self) -> "Image | None":
         return None
 
     # Attributes and controls
 
+    def _attribute(self, name: str) -> str:
+        self.attribute_names[name] = None
+        return self._attrs.get(name, "").strip()
+
     def text(self, name: str, default: str, choices: Collection[str] = ()) -> str:
-        value = self._attrs.get(name, "").strip() or default
+        value = self._attribute(name) or default
         if choices and value.lower() not in choices:
             raise self.bad_attribute(name, f"one of {', '.join(choices)}")
         return value.lower() if choices else value
@@ -94,7 +103,7 @@ class Part:
 
     def number(self, name: str, default: float, least: float = -math.inf, most: float = math.inf) -> float:
         """Also written as 4.7k, 0x27 or true."""
-        text = self._attrs.get(name, "").strip()
+        text = self._attribute(name)
         if not text:
             return default
         value = {"true": 1, "false": 0}.get(text.lower(), math.nan)

@@ -43,9 +43,13 @@ def test_flash_copies_what_changed_and_keeps_the_rest(serve, connect, project):
     port, data = connect(serve("while True: pass")), random.Random(1).randbytes(4000)
     RawRepl(port).do("for n in 'log.txt', 'word.py':\n with open(n, 'w') as f: f.write('W = 0')")
     sources = {"main.py": "import 问候\nprint(问候.TEXT)", "lib/问候.py": "TEXT = '你好'", "lib/word.py": ""}
+    with pytest.raises(
+        FlashFailed, match=r"own /word.py would be imported instead of the project's /lib/word"
+    ):
+        flash(project(sources), port)
+    RawRepl(port).do("import os; assert os.listdir('lib') == []; os.rename('word.py', 'old.py')")
     first = flash(project(sources | {"font.dat": data}), port)
     assert first.verified
-    assert "/word.py was kept, and is imported instead of /lib/word.py" in first.notes[1]
     assert port.wait_for_text("你好", 30, port.boot_cursor)
     folder = project({"lib/问候.py": "TEXT = '再见'"})
     assert flash(folder, port).notes[0] == "Changed 1 of 4 files: /lib/问候.py."

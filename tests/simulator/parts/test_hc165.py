@@ -41,3 +41,13 @@ def test_floating_inputs_are_reported():
     circuit.boards[0].chip_pin("2").hold(5)
     circuit.run_until(1)
     assert [each[:15] for each in circuit.findings] == ["p: CE is not wi", "p: D3 floated a"]
+
+
+def test_a_floating_input_has_no_steady_level():
+    circuit = wire({"p": "74hc165", "b": "pushbutton"}, "uno:2=p:PL p:D3=b:1 b:2=uno:5V" + powered("p"))
+    values = set()
+    for volts in (5, 0, 5, 0, 5):
+        circuit.boards[0].chip_pin("2").hold(volts)
+        circuit.run_until(circuit.now_ns + 1000)
+        values |= {circuit.part("p").state()["value"]} if volts else set()
+    assert values == {0, 8}

@@ -51,7 +51,9 @@ def test_it_shows_text_and_answers_on_every_bus(lab, part, wires, driver, more_l
     device.write_serial(b"x")
     assert device.run_ms(5).read_state("d")["lines"][1] == " Hi"
     device.write_serial(b"x")
-    assert not device.run_ms(5).read_state("d")["on"]
+    state = device.run_ms(5).read_state("d")
+    # Switching it off is lost straight after a clear.
+    assert (state["text"], state["on"]) == ("", True)
     assert "busy for 1.52 ms" in device.circuit.findings[0]
 
 
@@ -95,3 +97,12 @@ for letter in b"Hi":
     pins = zip((4, 5, 18, 19, 21, 22), ("E", "RS", "D4", "D5", "D6", "D7"), strict=True)
     wires = "esp32:5V=d:VDD esp32:GND=d:VSS=d:RW " + " ".join(f"esp32:{one}=d:{other}" for one, other in pins)
     assert micropython.start(main, {"d": "lcd1602"}, wires).run_ms(300).read_state("d")["text"] == "Hi"
+
+
+@pytest.mark.parametrize(("directions", "text"), [(7, "ok"), (5, "")])
+def test_it_takes_nothing_while_the_firmware_leaves_rw_an_input(lab, directions, text):
+    declarations = f"const bool narrow = 0;\n{PARALLEL.replace('DDRB = 7', f'DDRB = {directions}')}{PRINT}"
+    setup = 'begin(); put(0, 0x38); put(0, 0x0C); print(0x80, "ok");'
+    device = lab.start({"d": "lcd1602"}, WIDE, setup, declarations=declarations).run_ms(5)
+    assert device.read_state("d")["text"] == text
+    assert any("nothing drives RW" in each for each in device.circuit.findings) == (not text)
