@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import os
 import random
 import re
 import shutil
@@ -230,6 +231,7 @@ def test_named_firmware_serves_without_sources_or_on_request(bench):
     with pytest.raises(ProjectError, match=r"toml:2: the firmware out/firmware\.hex is not there"):
         prepare(bench.folder)
     named = Path(shutil.copy(bench.build(SKETCH).firmware, bench.folder / "out/firmware.hex"))
+    os.utime(named, (0, 0))
     assert prepare(bench.folder).firmware != named
     assert prepare(bench.folder, prebuilt=True).firmware == named
     (bench.folder / "demo.ino").unlink()
