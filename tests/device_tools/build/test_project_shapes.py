@@ -1,8 +1,8 @@
 """Wokwi and PlatformIO projects build and run as they are."""
 
 import json
-import pickle
 import os
+import pickle
 import random
 import re
 import shutil
