@@ -34,8 +34,14 @@ def describe_parts(states: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return _first([f"{name}: {describe_state(state)}" for name, state in states.items()], MOST_PARTS)
 
 
+def describe_firmware(title: str) -> str:
+    return f"Firmware: {title}"
+
+
 def describe_findings(findings: Sequence[str]) -> list[str]:
-    return _first([f"Warning: {finding}" for finding in findings], MOST_FINDINGS)
+    """A compiler's warning says what it is already."""
+    lines = [each if ": warning: " in each else f"Warning: {each}" for each in findings]
+    return _first(lines, MOST_FINDINGS)
 
 
 def _first(lines: list[str], most: int) -> list[str]:

@@ -26,6 +26,8 @@ class Until:
     """When the board stops sending."""
     pins: tuple[tuple[str | None, str], ...] = ()
     """When any of these changes. Each is a part's id and a pin."""
+    poll_ns: int = 0
+    """Or this often and no more, for a condition that nothing announces."""
 
 
 class Device(Protocol):
@@ -61,6 +63,9 @@ class Device(Protocol):
 
     def read_pulses(self, pin: str, part: str | None = None) -> Pulses | None:
         """Its latest whole periods, or None if it is not pulsing now."""
+
+    def shortest_period_ns(self, *, is_part: bool) -> int:
+        """How far apart the pulses of a pin or a part must be for `wait` to see each. 0 if it sees all."""
 
     def hold_pin(self, pin: str, volts: float | None) -> None:
         """Applies a voltage to one of the board's pins from outside. None takes it away."""

@@ -43,7 +43,7 @@ class LiveSimulation:
         job: Job | None = None,
     ) -> None:
         """Raises BuildFailed or WiringError."""
-        prepared = prepare(target, board=board, libraries=libraries, job=job)
+        prepared = self.prepared = prepare(target, board=board, libraries=libraries, job=job)
         self._folder = prepared.folder
         self._folders = (prepared.folder, *(prepared.build.libraries if prepared.build else ()))
         self._prebuilt = () if prepared.build else (prepared.firmware,)

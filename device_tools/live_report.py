@@ -7,11 +7,13 @@ from device_tools.board_report import a_board
 from device_tools.circuit_report import (
     MOST_DETAILED_VALUE_CHARS,
     describe_findings,
+    describe_firmware,
     describe_parts,
     describe_state,
     part_states,
 )
 from device_tools.durations import format_duration
+from device_tools.findings import run_findings
 from device_tools.live import Goal, LiveSimulation, Outcome
 from device_tools.network_report import describe_network, network_counts
 from device_tools.sim_report import describe_pin, describe_serial
@@ -23,7 +25,7 @@ MOST_FILES_NAMED = 5
 
 
 class LiveReporter:
-    """Every report ends with all the wiring findings, and with any sources that have changed."""
+    """Every report ends with all the findings, and with any sources that have changed."""
 
     def __init__(self, live: LiveSimulation) -> None:
         self.live = live
@@ -33,7 +35,8 @@ class LiveReporter:
         self._states: dict[str, dict[str, Any]] = {}
 
     def started(self) -> str:
-        return self._report(f"Started {a_board(self._device.board.board)}, paused at 0 s.", *self._parts())
+        started = f"Started {a_board(self._device.board.board)}, paused at 0 s."
+        return self._report(started, describe_firmware(self.live.prepared.firmware_title), *self._parts())
 
     def stepped(self, outcome: Outcome, goal: Goal | None) -> str:
         device = self._device
@@ -103,7 +106,7 @@ class LiveReporter:
     def _report(self, *lines: str) -> str:
         live = self.live
         report = [*([str(live.fault)] if live.fault else []), *lines]
-        report += describe_findings(self._device.circuit.findings)
+        report += describe_findings(run_findings(live.prepared, self._device.circuit))
         if changed := live.changed_sources():
             report.append(
                 f"OUT OF DATE: {', '.join(changed[:MOST_FILES_NAMED])} changed after this simulation "

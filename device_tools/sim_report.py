@@ -1,7 +1,7 @@
 """Puts a simulation's result into a few lines, for a person or a model."""
 
 from device_tools.board_report import a_board
-from device_tools.circuit_report import describe_findings, describe_parts, part_states
+from device_tools.circuit_report import describe_findings, describe_firmware, describe_parts, part_states
 from device_tools.durations import NS_PER_S, format_duration
 from device_tools.network_report import describe_network
 from device_tools.serial.log import SerialLog, serial_text
@@ -24,11 +24,12 @@ _DRIVES = {
 
 
 def describe(result: SimulationResult, *, with_serial: bool = True) -> str:
-    """What the board and its parts did. A scenario's verdict has a report of its own."""
-    lines = [str(result.fault)] if result.fault else describe_position(result.position)
+    """Why a run did not pass, which a scenario's own report says for it, and what the board did."""
+    lines = [] if result.scenario else list(result.verdict.reasons)
     heading, pins = describe_pins(result).split("\n", 1)
-    lines += [heading, describe_serial(result.serial), pins] if with_serial else [heading, pins]
-    return "\n".join([*lines, *describe_findings(result.circuit.findings)])
+    lines += [*describe_position(result.position), heading, describe_firmware(result.firmware)]
+    lines += [describe_serial(result.serial), pins] if with_serial else [pins]
+    return "\n".join([*lines, *describe_findings(result.findings)])
 
 
 def describe_pins(result: SimulationResult) -> str:

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from device_tools.build.result import BuildResult
+from device_tools.findings import run_findings
 from device_tools.prepare import Prepared, prepare
+from device_tools.scenarios.floating import floating_dependence
 from device_tools.scenarios.runner import FAULTS, run_scenario
 from device_tools.scenarios.scenario import Scenario, ScenarioResult
-from device_tools.scenarios.stage import OutOfTime, Unmet
+from device_tools.scenarios.stage import START_NS, OutOfTime, Unmet
+from device_tools.scenarios.verdict import Checks, Verdict, judge
 from device_tools.serial.log import SerialLog
 from device_tools.simulated import SimulatedDevice
 from device_tools.supervisor import Supervisor, Watch
@@ -24,6 +27,12 @@ from simulator.position import Position
 
 @dataclass(frozen=True)
 class SimulationResult:
+    """What a simulated board did, and the verdict on it."""
+
+    verdict: Verdict
+    firmware: str
+    """Which firmware ran, and on what."""
+    findings: Sequence[str]
     board: Board
     build: BuildResult | None
     """None for a firmware file."""
@@ -36,8 +45,6 @@ class SimulationResult:
     circuit: Circuit
     """As the run left it."""
     scenario: ScenarioResult | None = None
-    unmet: tuple[str, ...] = ()
-    """What of the `Watch` did not hold."""
     timed_out: bool = False
     """Whether the time ran out with a check still waiting."""
     out_of_wall_time: bool = False
@@ -46,7 +53,7 @@ class SimulationResult:
 
     @property
     def ok(self) -> bool:
-        return self.fault is None and not self.unmet and (self.scenario is None or self.scenario.ok)
+        return self.verdict.ok
 
 
 def simulate(
@@ -69,12 +76,17 @@ def simulate(
     """
     job = job or Job()
     prepared = prepare(target, board=board, libraries=libraries, job=job)
-    with closing(prepared.start(on_serial=on_serial, job=job)) as device:
+
+    def prime(device: SimulatedDevice) -> None:
         for pin, level in (volts or {}).items():
             device.hold_pin(pin, level)
         device.write_serial(serial_input)
+
+    with closing(prepared.start(on_serial=on_serial, job=job)) as device:
         job.progress(f"Simulating an {prepared.board.title}")
-        return run_device(prepared, device, duration_ns=duration_ns, scenario=scenario, watch=watch)
+        return run_device(
+            prepared, device, duration_ns=duration_ns, scenario=scenario, watch=watch, prime=prime
+        )
 
 
 def run_device(
@@ -85,54 +97,111 @@ def run_device(
     scenario: Scenario | None = None,
     watch: Watch | None = None,
     to_the_end: bool = False,
+    prime: Callable[[SimulatedDevice], None] | None = None,
 ) -> SimulationResult:
-    """Runs a device that `prepared` has just started.
+    """Runs a device that `prepared` has just started, and judges the run. `prime` sets its first inputs.
 
     Unless `to_the_end`, the run ends as soon as a scenario and the expected texts are all through.
     """
     if duration_ns <= 0:
         raise InputError("The time to simulate must be more than 0.")
     watch = watch or Watch()
-    supervisor = Supervisor(device, watch)
-    played: ScenarioResult | None = None
-    fault: SimulatorError | None = None
-    unmet: list[str] = []
-    timed_out = False
-    try:
-        if scenario:
-            played = run_scenario(
-                scenario, device, timeout_ns=duration_ns, wait=supervisor.wait, job=device.job
-            )
-        left_ns = max(0, duration_ns - device.now_ns)
-        if played and played.failure:
-            fault, timed_out = played.failure.fault, played.failure.timed_out
-        else:
-            if to_the_end or not (scenario or watch.expect_texts):
-                supervisor.wait(left_ns)
-            else:
-                supervisor.wait_for_the_rest(left_ns)
-            unmet = supervisor.missing()
-            timed_out = bool(unmet)
-    except Unmet as error:
-        unmet, timed_out = [str(error)], isinstance(error, OutOfTime)
-    except FAULTS as error:
-        fault = error
-    try:
-        after_run(device.circuit)
-    except WiringError as error:
-        fault = fault or error
+    plan = _Plan(duration_ns, scenario, watch, to_the_end, prime)
+    run = plan.play(device)
+    played = run.played
+
+    def left_to_chance() -> str | None:
+        return floating_dependence(device, lambda: prepared.start(job=device.job), plan.passes_again)
+
+    texts = len(watch.expect_texts) + len(watch.fail_texts)
+    checks = Checks(texts, texts if device.now_ns >= START_NS else len(watch.expect_texts))
+    verdict = judge(
+        scenario.file if scenario else prepared.firmware_title,
+        checks + played.checks if played else checks if texts else None,
+        has_failed_step=bool(played and played.failure),
+        fault=run.fault,
+        unmet=run.unmet,
+        # What a person has typed cannot be played again.
+        left_to_chance=None if watch.typed else left_to_chance,
+    )
+    was_tried_both_ways = bool(played or texts) and run.has_held and not watch.typed
     pins = device.board.chip_pins
     return SimulationResult(
+        verdict,
+        prepared.firmware_title,
+        run_findings(prepared, device.circuit, with_floating=not was_tried_both_ways),
         prepared.board,
         prepared.build,
         device.now_ns,
         device.serial,
         {name: pin.activity for name, pin in pins.items() if pin.activity.changed_at_ns},
-        fault,
+        run.fault,
         device.circuit,
-        played,
-        tuple(unmet),
-        timed_out,
-        supervisor.out_of_wall_time,
-        device.position() if timed_out and unmet else None,
+        played and replace(played, verdict=verdict),
+        run.timed_out,
+        run.out_of_wall_time,
+        device.position() if run.timed_out and run.unmet else None,
     )
+
+
+@dataclass
+class _Run:
+    played: ScenarioResult | None = None
+    fault: SimulatorError | None = None
+    unmet: Sequence[str] = ()
+    """What of the `Watch` did not hold."""
+    timed_out: bool = False
+    out_of_wall_time: bool = False
+
+    @property
+    def has_held(self) -> bool:
+        return not (self.fault or self.unmet or (self.played and self.played.failure))
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What to do with a device. It can be played on several."""
+
+    duration_ns: int
+    scenario: Scenario | None
+    watch: Watch
+    to_the_end: bool
+    prime: Callable[[SimulatedDevice], None] | None
+
+    def passes_again(self, device: SimulatedDevice) -> bool:
+        return self.play(device, is_rerun=True).has_held
+
+    def play(self, device: SimulatedDevice, *, is_rerun: bool = False) -> _Run:
+        if self.prime:
+            self.prime(device)
+        supervisor, run = Supervisor(device, self.watch, is_rerun=is_rerun), _Run()
+        try:
+            if self.scenario:
+                run.played = run_scenario(
+                    self.scenario,
+                    device,
+                    timeout_ns=self.duration_ns,
+                    wait=supervisor.wait,
+                    job=device.job,
+                    is_rerun=is_rerun,
+                )
+            if run.played and run.played.failure:
+                run.fault, run.timed_out = run.played.failure.fault, run.played.failure.timed_out
+            else:
+                left_ns = max(0, self.duration_ns - device.now_ns)
+                if self.to_the_end or not (self.scenario or self.watch.expect_texts):
+                    supervisor.wait(left_ns)
+                else:
+                    supervisor.wait_for_the_rest(left_ns)
+                run.unmet = supervisor.missing()
+                run.timed_out = bool(run.unmet)
+        except Unmet as error:
+            run.unmet, run.timed_out = [str(error)], isinstance(error, OutOfTime)
+        except FAULTS as error:
+            run.fault = error
+        try:
+            after_run(device.circuit)
+        except WiringError as error:
+            run.fault = run.fault or error
+        run.out_of_wall_time = supervisor.out_of_wall_time
+        return run

@@ -85,13 +85,17 @@ class SimulatedDevice:
         # Counted from where the last wait was meant to end, so that instructions that overran do not add up.
         end_ns = self._waited_ns + duration_ns
 
+        until = until or Until(bool)
+
         def is_done() -> bool:
             self.job.raise_if_cancelled()
-            return until is not None and until.is_met()
+            return until.is_met()
 
-        with self._alerts(until or Until(bool)):
+        with self._alerts(until):
             while True:
-                next_ns = min(end_ns, self._waited_ns + SLICE_NS)
+                next_ns = min(end_ns, self._waited_ns + (until.poll_ns or SLICE_NS))
+                if until.poll_ns:
+                    self.circuit.run_until(next_ns)
                 is_met = self.circuit.run_until(next_ns, is_done)
                 self._waited_ns = self.now_ns if is_met else next_ns
                 if is_met or next_ns == end_ns:
@@ -121,6 +125,9 @@ class SimulatedDevice:
     def read_pulses(self, pin: str, part: str | None = None) -> Pulses | None:
         net = self._pin(pin, part).net
         return net.island.waveform(_level_reader(net, net.island)).pulses(self.now_ns) if net.island else None
+
+    def shortest_period_ns(self, *, is_part: bool) -> int:
+        return 0
 
     def hold_pin(self, pin: str, volts: float | None) -> None:
         if volts is not None and not 0 <= volts <= self.board.board.volts:

@@ -35,13 +35,15 @@ class Watch:
 
 
 class Supervisor:
-    def __init__(self, device: Device, watch: Watch) -> None:
+    """Does a run's waiting, and keeps its `Watch` meanwhile. A rerun saves no picture."""
+
+    def __init__(self, device: Device, watch: Watch, *, is_rerun: bool = False) -> None:
         if "" in (*watch.expect_texts, *watch.fail_texts):
             raise InputError("The text to look for is empty, so it would check nothing.")
         if watch.screenshot:
             device.take_picture(watch.screenshot.part)
         self.out_of_wall_time = False
-        self._device, self._watch = device, watch
+        self._device, self._watch, self._is_rerun = device, watch, is_rerun
         self._expected = [TextSearch(device.serial, text) for text in watch.expect_texts]
         self._forbidden = [TextSearch(device.serial, text) for text in watch.fail_texts]
         self._screenshot = watch.screenshot
@@ -77,7 +79,8 @@ class Supervisor:
                 return True
             duration_ns -= step_ns
             if self._screenshot and shot_in_ns == step_ns:
-                save_picture(device.take_picture(self._screenshot.part), self._screenshot.file)
+                if not self._is_rerun:
+                    save_picture(device.take_picture(self._screenshot.part), self._screenshot.file)
                 self._screenshot = None
             if self._watch.typed:
                 time.sleep(max(0, self._began_ns + device.now_ns - time.monotonic_ns()) / NS_PER_S)

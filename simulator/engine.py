@@ -51,6 +51,8 @@ class Outside(NamedTuple):
     volts: float
     pulled_up_volts: float
     pulled_down_volts: float
+    floats: bool = False
+    """Nothing outside drives or pulls it, so on a board `volts` would be a matter of chance."""
 
     @classmethod
     def held_at(cls, volts: float) -> "Outside":
@@ -130,6 +132,9 @@ class Engine(Protocol):
 
     def position(self) -> Position | None:
         """Where the program is, if the engine can tell. It may be slow, so it is for reports of failures."""
+
+    def floating_reads(self) -> Collection[str]:
+        """The pins whose digital level the program may have used while they floated."""
 
     def foresee(self, at_ns: int) -> int | None:
         """The time of what would make `run_until(at_ns)` return early, if no input changed. None if nothing.

@@ -131,6 +131,8 @@ export interface Diagnostic {
   source: string | null;
   /** What the real core has and the simulator lacks, if that is the error's cause. */
   not_simulated: string | null;
+  /** Whether the compiler said it of the user's own code, and not of a library or the core. */
+  in_own_code: boolean;
 }
 export type Done = Record<string, never>;
 export interface ErrorLine {
@@ -276,6 +278,7 @@ export interface ScenarioReport {
   status: "passed" | "failed" | "error" | "interrupted";
   message: string;
   failure: FailedStep | null;
+  firmware: string;
   ran_s: number;
   serial: string;
   findings: Array<string>;
@@ -300,6 +303,8 @@ export interface SimRunArguments {
 export interface Simulated {
   ok: boolean;
   text: string;
+  /** Which firmware ran, and on what. */
+  firmware: string;
   board: string;
   simulated_s: number;
   serial: string;

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from device_tools.bench.contacts import Contacts
+from device_tools.bench.crashes import CrashWatch
 from device_tools.bench.program import Program
 from device_tools.bench.settings import Bench, Fixture
-from device_tools.bench.timing import PulseTimer
+from device_tools.bench.timing import SHORTEST_PULSE_NS, PulseTimer
 from device_tools.bench.wiring import Signal, Wiring
+from device_tools.build.own_warnings import own_warnings
 from device_tools.device import Until
 from device_tools.durations import NS_PER_S
 from device_tools.errors import NotVerified, PortError
@@ -48,6 +50,9 @@ class BenchDevice:
         self.job = job or Job()
         self.serial = SerialLog()
         self.now_ns = 0
+        self.findings = list(program.omissions)
+        """With the compiler's warnings, once the program has been flashed."""
+        self._crashes = CrashWatch(self.serial)
         self._wiring = Wiring(program, bench.fixture)
         self._driven: dict[str, int] = {}
         self._pulses = PulseTimer()
@@ -94,6 +99,7 @@ class BenchDevice:
             self.flash(self.program.target)
             self._is_flashed = True
         self.serial, self.now_ns = SerialLog(), 0
+        self._crashes = CrashWatch(self.serial)
 
     def _could_reset(self) -> bool:
         try:
@@ -120,7 +126,7 @@ class BenchDevice:
         program, self._is_flashed = self.program, False
         self._release_board_pins()
         try:
-            flash(
+            result = flash(
                 firmware,
                 self._port,
                 board=program.board_name,
@@ -131,6 +137,7 @@ class BenchDevice:
         except NotVerified as error:
             self.unverified = error
             raise
+        self.findings = [*(own_warnings(result.build) if result.build else ()), *program.omissions]
         self._losses = self._port.losses
         self._await_program()
 
@@ -181,12 +188,13 @@ class BenchDevice:
         def is_met() -> bool:
             self._take_serial()
             self._require_connected()
+            self._crashes.look()
             return until is not None and until.is_met()
 
         def left_s() -> float:
             return (began_ns + duration_ns - time.monotonic_ns()) / NS_PER_S
 
-        if until and until.pins:
+        if until and (until.pins or until.poll_ns):
             # Nothing announces a pin's change, so the fixture is asked as often as it answers.
             while not (was_met := is_met()) and left_s() > 0:
                 pass
@@ -217,6 +225,10 @@ class BenchDevice:
             pulses = self._fixture().measure(wire, SLOWEST_PULSES_NS)
         self._require_connected()
         return pulses
+
+    def shortest_period_ns(self, *, is_part: bool) -> int:
+        """A high and a low must each outlast a reading."""
+        return 2 * (SHORTEST_PULSE_NS + 2 * _GLANCE_NS * is_part)
 
     def hold_pin(self, pin: str, volts: float | None) -> None:
         wire, high = self._wiring.wire_to(pin), self._fixture().volts

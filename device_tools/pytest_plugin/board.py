@@ -3,24 +3,36 @@
 import re
 import sys
 from collections import deque
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from device_tools.device import Device, Until
+from device_tools.bench.program import Program
+from device_tools.circuit_report import describe_findings, describe_firmware
+from device_tools.device import Device
 from device_tools.durations import LONGEST_NS, NS_PER_S, format_duration, parse_duration_ns
+from device_tools.findings import run_findings
 from device_tools.network_report import network_lines
+from device_tools.prepare import Prepared
+from device_tools.pytest_plugin.actions import AwaitLevel, Fails, HoldPin, Write
+from device_tools.scenarios.floating import floating_dependence
+from device_tools.scenarios.runner import FAULTS
+from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.steps import STEPS
 from device_tools.scenarios.values import Value
+from device_tools.scenarios.verdict import Verdict, judge
 from device_tools.serial.log import serial_text
-from device_tools.serial.search import TextSearch
 from device_tools.simulated import SimulatedDevice
 from device_tools.suite.case import reported_serial
+from simulator.circuit.check import after_run
 from simulator.circuit.waveform import Pulses
-from simulator.errors import InputError
+from simulator.errors import InputError, SimulatorError
 from simulator.job import Job
 from simulator.network.http_messages import Request, Response
 from simulator.network.mqtt_packets import Message
 from simulator.position import describe_position
+
+if TYPE_CHECKING:
+    from device_tools.bench.device import BenchDevice
 
 __tracebackhide__ = True
 
@@ -34,42 +46,45 @@ _INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBO
 class BoardUnderTest:
     """A check that does not hold raises AssertionError. Time passes only in `wait`, `expect` and the like."""
 
-    def __init__(self, device: Device, place: str) -> None:
-        self.device = device
-        self._place = place
+    def __init__(self, device: Device, place: str, built: Prepared | Program) -> None:
+        self._device, self._place, self._built = device, place, built
         self._stage = Stage(device, device.wait, LONGEST_NS, Job())
         self._steps: deque[str] = deque(maxlen=_LOGGED_STEPS)
+        self._actions: list[Action] = []
+        """All so far, to play the test again."""
+        self._fault: SimulatorError | None = None
+        self._is_used_directly = False
+        self._was_tried_both_ways = False
 
     def __repr__(self) -> str:
         return f"<board: {self._place}>"
 
     @property
+    def device(self) -> Device:
+        self._is_used_directly = True
+        return self._device
+
+    @property
     def is_simulated(self) -> bool:
-        return isinstance(self.device, SimulatedDevice)
+        return isinstance(self._device, SimulatedDevice)
 
     @property
     def serial(self) -> str:
         """All that the board has sent in this test."""
-        self.device.wait(0)
-        return serial_text(self.device.serial.read())
+        self._device.wait(0)
+        return serial_text(self._observed().serial.read())
 
     def write(self, data: str | bytes) -> None:
         """Adds no line end."""
-        self._note(f"write {data!r}")
-        self.device.write_serial(data.encode() if isinstance(data, str) else data)
+        self._act(Write(data))
 
     def expect(self, wanted: str | re.Pattern[str], timeout: Time = TIMEOUT_S) -> re.Match[str]:
         """Waits for literal text or a compiled pattern, and consumes the output up to its end."""
         start = self._stage.cursor
+        self._run("wait-serial", **_text_or_regex(wanted), timeout=_text(timeout))
         if isinstance(wanted, str):
-            self._run("wait-serial", text=wanted, timeout=_text(timeout))
             wanted = re.compile(re.escape(wanted))
-        else:
-            flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if wanted.flags & flag)
-            self._run(
-                "wait-serial", regex=f"(?{flags})" * bool(flags) + wanted.pattern, timeout=_text(timeout)
-            )
-        text = self.device.serial.read(start).decode(errors="replace")
+        text = self._device.serial.read(start).decode(errors="replace")
         if "\r" not in wanted.pattern and "\\r" not in wanted.pattern:
             text = text.replace("\r\n", "\n")
         # As in the wait, ^ and $ are a line's ends.
@@ -77,18 +92,13 @@ class BoardUnderTest:
         assert match, f"{wanted.pattern!r} no longer matches, now that more has been sent."
         return match
 
-    def expect_no(self, text: str, during: Time) -> None:
-        """Waits that long, and fails if the text is in the output that no `expect` has consumed."""
-        if not text:
-            raise InputError("The text to look for is empty, so it would check nothing.")
-        self._note(f"expect no {text!r}")
-        search = TextSearch(self.device.serial, text, self._stage.cursor)
-        if self._stage.wait(parse_duration_ns(_text(during)), Until(search.is_found, search.last_byte)):
-            raise AssertionError(f"{text!r} appeared on serial.")
+    def expect_no(self, text: str | re.Pattern[str], during: Time | None = None, **keys: object) -> None:
+        """As `expect-no-serial`: waits that long, or with no time forbids the text in the whole test."""
+        time = {} if during is None else {"for": _text(during)}
+        self._run("expect-no-serial", **_text_or_regex(text), **time, **keys)
 
     def wait(self, duration: Time) -> None:
-        self._note(f"wait {_text(duration)}")
-        self._stage.wait(parse_duration_ns(_text(duration)))
+        self._perform("delay", _text(duration))
 
     def reset(self) -> None:
         self._run("reset")
@@ -123,42 +133,87 @@ class BoardUnderTest:
         self._run("wait-mqtt", topic=topic, timeout=_text(timeout), **keys)
         return cast(Message, self._stage.found)
 
-    def finish(self) -> None:
-        """For the plugin: a test has not passed if its board was gone at the end."""
-        if finish := getattr(self.device, "finish", None):
-            finish()
+    def finish(self, test: str) -> Verdict:
+        """For the plugin: judges a test whose own code has ended well. Raises if its board has gone."""
+        device, stage = self._device, self._stage
+        if self._is_used_directly:
+            stage.count_check()
+        checks = stage.finish()
+        if isinstance(device, SimulatedDevice):
+            after_run(device.circuit)
+        else:
+            cast("BenchDevice", device).finish()
+        return judge(test, checks, fault=self._fault, left_to_chance=self._left_to_chance)
+
+    def _left_to_chance(self) -> str | None:
+        device, built = self._device, self._built
+        # What a test has done through `device` cannot be played again.
+        if self._is_used_directly or not (
+            isinstance(device, SimulatedDevice) and isinstance(built, Prepared)
+        ):
+            return None
+        self._was_tried_both_ways = True
+        return floating_dependence(device, built.start, self._passes_again)
+
+    def _passes_again(self, device: SimulatedDevice) -> bool:
+        stage = Stage(device, device.wait, LONGEST_NS, Job(), is_rerun=True)
+        try:
+            for action in self._actions:
+                stage.perform(action)
+        except (Unmet, *FAULTS):
+            return False
+        return True
+
+    def notes(self) -> list[str]:
+        """For the plugin: the firmware and the findings, a line each."""
+        device, built = self._device, self._built
+        if isinstance(device, SimulatedDevice) and isinstance(built, Prepared):
+            findings = run_findings(built, device.circuit, with_floating=not self._was_tried_both_ways)
+        else:
+            findings = cast("BenchDevice", device).findings
+        return [describe_firmware(built.firmware_title), *describe_findings(findings)]
 
     def logs(self) -> list[tuple[str, str]]:
         """For the plugin: the sections of a failure's report."""
-        circuit = self.device.circuit if isinstance(self.device, SimulatedDevice) else None
+        circuit = self._device.circuit if isinstance(self._device, SimulatedDevice) else None
         sections = {
             "Steps": "\n".join(self._steps),
-            f"Serial from {self._place}": reported_serial(self.device.serial) or "(nothing)",
+            f"Serial from {self._place}": reported_serial(self._device.serial) or "(nothing)",
             "Network": "\n".join(network_lines(circuit) if circuit else ()),
-            "Warnings": "\n".join(circuit.findings if circuit else ()),
+            "Firmware and warnings": "\n".join(self.notes()),
         }
         return [(title, text) for title, text in sections.items() if text]
 
-    def _note(self, step: str) -> None:
-        self._steps.append(f"{format_duration(self.device.now_ns):>9}  {step[:200]}")
+    def _observed(self) -> Device:
+        """The device, for a reading that the test's own `assert` checks."""
+        self._stage.count_check()
+        return self._device
 
     def _run(self, kind: str, **fields: object) -> None:
         self._perform(kind, fields)
 
     def _perform(self, kind: str, content: object) -> None:
-        action = STEPS[kind](_value(kind, content))
-        self._note(f"{kind} {action.summary}")
+        self._act(STEPS[kind](_value(kind, content)), kind)
+
+    def _act(self, action: Action, kind: str = "") -> None:
+        step = f"{kind} {action.summary}".strip()
+        self._steps.append(f"{format_duration(self._device.now_ns):>9}  {step[:200]}")
+        if kind == "expect-pulses":
+            action.verify(self._stage)
+        self._actions.append(action)
         try:
-            action.run(self._stage)
+            self._stage.perform(action)
+        except FAULTS as fault:
+            self._fault = fault
+            raise
         except Unmet as error:
+            self._actions[-1] = Fails(action)
+            self._stage.count_check()
             seen = str(error)
         else:
             return
-        raise self._failure(action.expected, seen)
-
-    def _failure(self, expected: str, seen: str) -> AssertionError:
-        lines = [f"Expected: {expected}", f"Seen: {seen}", *describe_position(self.device.position())]
-        return AssertionError("\n".join(lines))
+        lines = [f"Expected: {action.expected}", f"Seen: {seen}", *describe_position(self._device.position())]
+        raise AssertionError("\n".join(lines))
 
 
 class PinUnderTest:
@@ -170,29 +225,27 @@ class PinUnderTest:
 
     def read(self) -> int | None:
         """0 or 1, or None while it floats."""
-        return self._board.device.read_pin(self._name)
+        return self._board._observed().read_pin(self._name)
 
     def pulses(self) -> Pulses | None:
         """Its `frequency_hz` and `duty`, or None if it is not pulsing."""
-        return self._board.device.read_pulses(self._name)
+        return self._board._observed().read_pulses(self._name)
 
     def hold(self, volts: float) -> None:
-        self._board._note(f"hold {self._name} at {volts} V")
-        self._board.device.hold_pin(self._name, volts)
+        self._board._act(HoldPin(self._name, volts))
 
     def release(self) -> None:
-        self._board._note(f"release {self._name}")
-        self._board.device.hold_pin(self._name, None)
+        self._board._act(HoldPin(self._name, None))
 
     def expect(self, level: int, timeout: Time = TIMEOUT_S) -> None:
         """Waits until it is at that level."""
         if level not in (0, 1):
             raise InputError("A level is 0 or 1.")
-        board, timeout_ns = self._board, parse_duration_ns(_text(timeout))
-        expected = f"pin {self._name} = {level:d} within {format_duration(timeout_ns)}"
-        board._note(f"expect {expected}")
-        if not board._stage.wait(timeout_ns, Until(lambda: self.read() == level, pins=((None, self._name),))):
-            raise board._failure(expected, "it floats" if self.read() is None else f"it is {1 - level}")
+        self._board._act(AwaitLevel(self._name, level, parse_duration_ns(_text(timeout))), "expect")
+
+    def expect_pulses(self, during: Time, **keys: object) -> None:
+        """As `expect-pulses`, with a `count` or a `rate`."""
+        self._board._run("expect-pulses", **{"for": _text(during), "pin": self._name}, **keys)
 
 
 class PartUnderTest:
@@ -200,7 +253,7 @@ class PartUnderTest:
         self._board, self._id = board, part_id
 
     def __getitem__(self, state: str) -> Any:
-        return self._board.device.read_state(self._id)[state]
+        return self._board._observed().read_state(self._id)[state]
 
     def set(self, **controls: float) -> None:
         for control, value in controls.items():
@@ -209,6 +262,21 @@ class PartUnderTest:
     def expect(self, **state: object) -> None:
         """Checks it now, as `expect-part` does, also with a `tolerance`."""
         self._board._run("expect-part", **{"part-id": self._id}, **state)
+
+    def wait_for(self, timeout: Time = TIMEOUT_S, **state: object) -> None:
+        """Waits for it, as `wait-part` does."""
+        self._board._run("wait-part", **{"part-id": self._id}, timeout=_text(timeout), **state)
+
+    def expect_pulses(self, during: Time, **keys: object) -> None:
+        """As `expect-pulses`, with a `count` or a `rate`."""
+        self._board._run("expect-pulses", **{"part-id": self._id, "for": _text(during)}, **keys)
+
+
+def _text_or_regex(wanted: str | re.Pattern[str]) -> dict[str, str]:
+    if isinstance(wanted, str):
+        return {"text": wanted}
+    flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if wanted.flags & flag)
+    return {"regex": f"(?{flags})" * bool(flags) + wanted.pattern}
 
 
 def _text(time: Time) -> str:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from device_tools.pytest_plugin.supply import Supply
 
 _BOARD = pytest.StashKey["BoardUnderTest"]()
+_NOTES = "aily-lex"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -55,12 +56,27 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
     yield
     if started := item.stash.get(_BOARD, None):
-        started.finish()
+        verdict = started.finish(item.name)
+        if not verdict.ok:
+            pytest.fail("\n".join(verdict.reasons), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and (started := item.stash.get(_BOARD, None)):
-        report.sections += started.logs()
+    if started := item.stash.get(_BOARD, None):
+        if report.failed:
+            report.sections += started.logs()
+        elif report.when == "call":
+            report.sections.append((_NOTES, "\n".join(started.notes())))
     return report
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Says once which firmware passed, with which findings. Reports carry them from xdist's workers."""
+    passed = terminalreporter.stats.get("passed", ())
+    notes = (text for report in passed for title, text in report.sections if title == _NOTES)
+    if lines := dict.fromkeys(line for text in notes for line in text.split("\n")):
+        terminalreporter.section(_NOTES)
+        for line in lines:
+            terminalreporter.line(line)

@@ -1,7 +1,7 @@
 """Gives each test its board: builds a project once, and shares benches out among xdist's workers."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from device_tools.prepare import Prepared, prepare
 from device_tools.pytest_plugin.board import BoardUnderTest
 from device_tools.suite.case import outcome_of_error
 from device_tools.suite.discovery import project_of
-from simulator.errors import InputError, SimulatorError
+from simulator.errors import FirmwareCrash, InputError, SimulatorError
 
 if TYPE_CHECKING:
     from device_tools.bench.desk import Desk
@@ -77,7 +77,7 @@ class Supply:
         built = self._build(test.path, marked)
         if isinstance(built, Prepared):
             simulated = held.enter_context(closing(built.start()))
-            return BoardUnderTest(simulated, f"a simulated {built.board.title}")
+            return BoardUnderTest(simulated, f"a simulated {built.board.title}", built)
         assert self._desk
         if self._turns:
             from filelock import FileLock
@@ -89,14 +89,15 @@ class Supply:
         @held.callback
         def release() -> None:
             try:
-                device.wait(0)
+                with suppress(FirmwareCrash):
+                    device.wait(0)
                 device.release()
             except PortError:
                 # The test has reported it. The next one opens the ports again.
                 self.close()
 
         device.start()
-        return BoardUnderTest(device, self._desk.bench.port)
+        return BoardUnderTest(device, self._desk.bench.port, built)
 
     def _build(self, test_file: Path, marked: dict[str, Any]) -> Prepared | Program:
         config, folder = self._config, test_file.parent

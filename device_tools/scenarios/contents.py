@@ -20,12 +20,14 @@ def bytes_of(value: Value | None) -> bytes:
         return b""
     if isinstance(value.content, list):
         return bytes(each.whole(255) for each in value.entries())
-    return value.text(may_be_empty=True).encode()
+    return value.wording(may_be_empty=True).encode()
 
 
 def headers_of(step: Value) -> dict[str, str]:
     headers = step.get("headers")
-    return {name: each.text(may_be_empty=True) for name, each in headers.mapping().items()} if headers else {}
+    return (
+        {name: each.wording(may_be_empty=True) for name, each in headers.mapping().items()} if headers else {}
+    )
 
 
 def parse_json(data: bytes) -> object:
@@ -43,13 +45,13 @@ class ContentCheck:
         whole = step.get(whole_key) if whole_key else None
         contains, self._regex, self._json, tolerance = map(step.get, CHECK_KEYS)
         self._whole = bytes_of(whole) if whole else None
-        self._part = contains.text().encode() if contains else b""
+        self._part = contains.wording().encode() if contains else b""
         self._tolerance = tolerance.number(0) if tolerance else 0
         self._pattern: regex.Pattern[str] | None = None
         if self._regex:
             from device_tools.serial.waits import compile_awaited
 
-            text = self._regex.text()
+            text = self._regex.wording()
             with self._regex.blamed():
                 self._pattern = compile_awaited(text)
         if self._json and not self._json.mapping():
@@ -83,8 +85,8 @@ class ContentCheck:
                 return all(key in actual and self._fits(each, actual[key]) for key, each in fields.items())
             case list() as items, list():
                 return len(items) == len(actual) and all(map(self._fits, items, actual))
-            case str() as text, str():
-                return text == actual
+            case str(), str():
+                return wanted.wording(may_be_empty=True) == actual
             case str() as text, bool() | None:
                 return text.lower() == json.dumps(actual)
             case str() as text, int() | float() if not text.isalpha():

@@ -7,12 +7,13 @@ from device_tools.device import Until
 from device_tools.durations import format_duration
 from device_tools.scenarios.contents import CHECK_KEYS, ContentCheck, bytes_of, headers_of, parse_json
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
+from device_tools.scenarios.stage import TOO_EARLY, Channel, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from simulator.network.http_client import Call
 from simulator.network.http_messages import Request, RequestPattern, Response
 from simulator.network.http_server import Answer
 from simulator.network.mqtt_packets import MOST_PACKET_BYTES, Message, is_filter, is_topic, topic_matches
+from simulator.network.tcp import LATENCY_NS
 from simulator.network.traffic import Inbox, L, excerpt
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ SHOWN_LETTERS = 3
 
 
 class NetworkAction(Action):
+    awaits_firmware = True
+
     def __init__(self, value: Value) -> None:
         self._value = value
         timeout = value.get("timeout") if isinstance(value.content, dict) else None
@@ -50,9 +53,17 @@ class NetworkAction(Action):
         raise Unmet(seen())
 
     def _await_letter(
-        self, stage: Stage, inbox: Inbox[L], fits: Callable[[L], bool], show: Callable[[L], str] = str
+        self,
+        stage: Stage,
+        channel: Channel,
+        inbox: Inbox[L],
+        fits: Callable[[L], bool],
+        show: Callable[[L], str] = str,
     ) -> None:
         looked_at, stage.found = 0, None
+        stimulated_ns = stage.stimulated_ns.pop(channel, None)
+        # What was on its way at the stimulus is no answer to it either.
+        early = [] if stimulated_ns is None else inbox.discard_before(stimulated_ns + LATENCY_NS + 1)
 
         def is_met() -> bool:
             nonlocal looked_at
@@ -61,6 +72,8 @@ class NetworkAction(Action):
             return stage.found is not None
 
         def seen() -> str:
+            if any(map(fits, early)):
+                return f"one that matches, but {TOO_EARLY}"
             if letters := list(inbox):
                 shown = "; ".join(map(show, letters[-SHOWN_LETTERS:]))
                 return f"only {len(letters)} that did not match, ending with: {shown}"
@@ -85,6 +98,7 @@ class Stimulus(NetworkAction):
     def run(self, stage: Stage) -> None:
         radio = self._radio(stage)
         self._await_readiness(stage, radio)
+        stage.stimulate()
         self.apply(radio)
 
     def _await_readiness(self, stage: Stage, radio: "Station") -> None:
@@ -135,7 +149,7 @@ class WaitHttp(NetworkAction):
         def show(request: Request) -> str:
             return f"{request}{_phrase({name: request.headers.get(name) for name in self._headers})}"
 
-        self._await_letter(stage, self._radio(stage).network.http.requests, fits, show)
+        self._await_letter(stage, "http", self._radio(stage).network.http.requests, fits, show)
 
 
 class RequestHttp(Stimulus):
@@ -174,6 +188,7 @@ class RequestHttp(Stimulus):
     def run(self, stage: Stage) -> None:
         radio, began_ns = self._radio(stage), stage.elapsed_ns
         self._await_readiness(stage, radio)
+        stage.stimulate()
         call = self._start(radio)
         try:
             self._await(stage, lambda: call.is_over, lambda: call.progress, stage.elapsed_ns - began_ns)
@@ -239,7 +254,7 @@ class WaitMqtt(NetworkAction):
                 and self._check.holds(message.payload)
             )
 
-        self._await_letter(stage, self._radio(stage).network.broker.messages, fits)
+        self._await_letter(stage, "mqtt", self._radio(stage).network.broker.messages, fits)
 
 
 def _spelled_out(value: Value, key: str) -> Value:

@@ -1,15 +1,22 @@
-"""`set-control` and `expect-part`."""
+"""`set-control`, `expect-part` and `wait-part`."""
 
 import json
 import math
+import re
 from typing import Any
 
+from device_tools.device import Until
+from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import Stage, Unmet
+from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
+from device_tools.serial.waits import SETTLING_NS
 from simulator.errors import nearest
 
+POLL_NS = 5_000_000
 _NULLS = ("null", "~")
+_NUMBER = re.compile(r"(?:(?<![0-9A-Za-z-])-)?[0-9]+(?:\.[0-9]+)?")
+"""A dash is a sign, unless it joins the number to a word or another number."""
 
 
 class SetControl(Action):
@@ -28,20 +35,21 @@ class SetControl(Action):
             stage.device.check_control(self._part.text(), self._control.text(), self._number)
 
     def run(self, stage: Stage) -> None:
+        stage.stimulate()
         with self._control.blamed():
             stage.device.set_control(self._part.text(), self._control.text(), self._number)
 
 
 class ExpectPart(Action):
-    def __init__(self, value: Value) -> None:
+    def __init__(self, value: Value, *keys: str) -> None:
         self._part = value.need("part-id")
         tolerance = value.get("tolerance")
         self._tolerance = tolerance.number(0) if tolerance else 0
         self._wanted = {
-            key: each for key, each in value.mapping().items() if key not in ("part-id", "tolerance")
+            key: each for key, each in value.mapping().items() if key not in ("part-id", "tolerance", *keys)
         }
         if not self._wanted:
-            raise value.error("expect-part names nothing to check. Add a state, as in 'lit: true'.")
+            raise value.error(f"{value.key} names nothing to check. Add a state, as in 'lit: true'.")
         wanted = ", ".join(_phrase(key, each) for key, each in self._wanted.items())
         self.summary = f"{self._part.text()} {wanted}" + (f" ± {tolerance}" if tolerance else "")
 
@@ -50,7 +58,14 @@ class ExpectPart(Action):
 
     def run(self, stage: Stage) -> None:
         if seen := self._mismatches(stage):
-            raise Unmet(", ".join(f"{key} = {json.dumps(seen[key], ensure_ascii=False)}" for key in seen))
+            raise Unmet(self._describe(seen))
+
+    def _describe(self, seen: dict[str, Any]) -> str:
+        states = ", ".join(f"{key} = {json.dumps(seen[key], ensure_ascii=False)}" for key in seen)
+        if isinstance(text := seen.get("text"), str) and (wanted := str(self._wanted["text"])).strip():
+            cut = f", where {wanted!r} begins or ends inside a number. Give the whole number"
+            return states + cut * (wanted in text)
+        return states
 
     def _mismatches(self, stage: Stage) -> dict[str, Any]:
         with self._part.blamed():
@@ -64,8 +79,8 @@ class ExpectPart(Action):
         """What the part has decides how the scenario's text is read."""
         match actual:
             case str() if wanted.key == "text":
-                text = wanted.text(may_be_empty=True)
-                return text in actual if text.strip() else not actual.strip()
+                text = wanted.wording(may_be_empty=True)
+                return _shows(actual, text) if text.strip() else not actual.strip()
             case _ if actual is None or wanted.content in _NULLS:
                 return actual is None and wanted.content in _NULLS
             case bool():
@@ -80,10 +95,45 @@ class ExpectPart(Action):
                 return fields.keys() == actual.keys() and all(
                     self._fits(fields[k], actual[k]) for k in fields
                 )
-        return wanted.text(may_be_empty=True) == actual
+        return wanted.wording(may_be_empty=True) == actual
+
+
+class WaitPart(ExpectPart):
+    awaits_firmware = True
+
+    def __init__(self, value: Value) -> None:
+        super().__init__(value, "timeout")
+        timeout = value.get("timeout")
+        self._timeout_ns = timeout.duration_ns() if timeout else None
+        if self._timeout_ns is not None:
+            self.summary += f" within {format_duration(self._timeout_ns)}"
+
+    def run(self, stage: Stage) -> None:
+        fits = Until(lambda: not self._mismatches(stage), poll_ns=POLL_NS)
+        # A display on its way to "25" shows "2" for a moment.
+        must_settle = str(self._wanted.get("text", ""))[-1:].isdigit()
+        end_ns = None if self._timeout_ns is None else stage.elapsed_ns + self._timeout_ns
+        try:
+            while fits.is_met() or stage.wait(None if end_ns is None else end_ns - stage.elapsed_ns, fits):
+                if not must_settle or (not stage.wait(SETTLING_NS) and fits.is_met()):
+                    return
+        except OutOfTime as error:
+            raise OutOfTime(f"{self._describe(self._mismatches(stage))}; {error}") from None
+        raise Unmet(self._describe(self._mismatches(stage)))
+
+
+def _shows(display: str, text: str) -> bool:
+    """Whether the text is there, at a place where it neither begins nor ends in the middle of a number.
+
+    It may end with a decimal point, which says that any decimals will do.
+    """
+    inside = {at for number in _NUMBER.finditer(display) for at in range(number.start() + 1, number.end())}
+    has_any_decimals = bool(re.search(r"[0-9]\.$", text))
+    starts = (found.start() for found in re.finditer(f"(?={re.escape(text)})", display))
+    return any(at not in inside and (has_any_decimals or at + len(text) not in inside) for at in starts)
 
 
 def _phrase(key: str, wanted: Value) -> str:
     if key != "text":
         return f"{key} = {wanted}"
-    return f"shows {wanted.text()!r}" if str(wanted).strip() else "is blank"
+    return f"shows {wanted.wording()!r}" if str(wanted).strip() or wanted.comment else "is blank"

@@ -43,6 +43,8 @@ class ExpectPin(_PinAction):
 
 
 class WaitPin(ExpectPin):
+    awaits_firmware = True
+
     def __init__(self, value: Value) -> None:
         super().__init__(value, "timeout")
         timeout = value.get("timeout")

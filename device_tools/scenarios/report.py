@@ -12,9 +12,13 @@ SHOWN_CHARS = 600
 def describe(result: ScenarioResult) -> str:
     scenario, failure = result.scenario, result.failure
     count, time = len(scenario.steps), format_duration(result.ended_ns[-1])
+    steps = f"{count} step{'s' * (count != 1)} in {time}"
+    if result.ok:
+        return f"Scenario '{scenario.name}' passed: {steps}."
+    reasons = result.verdict.reasons
     if not failure:
-        note = "" if any(step.action.is_check for step in scenario.steps) else " No step checks anything."
-        return f"Scenario '{scenario.name}' passed: {count} step{'s' * (count != 1)} in {time}.{note}"
+        word = "failed" if result.verdict.status == "failed" else "proves nothing"
+        return "\n".join([f"Scenario '{scenario.name}' {word}, after its {steps}.", *reasons])
     step = failure.step
     serial = serial_text(failure.serial).removesuffix("\n").split("\n")[-SHOWN_SERIAL_LINES:]
     return "\n".join(
@@ -26,6 +30,7 @@ def describe(result: ScenarioResult) -> str:
             "  Serial before it:" + ("" if failure.serial else " nothing"),
             *(f"    | {line}" for line in serial if failure.serial),
             *describe_position(None if failure.fault else failure.position),
+            *(reason for reason in reasons if reason != failure.seen),
         ]
     )
 

@@ -4,6 +4,7 @@ from device_tools.device import Device
 from device_tools.durations import NS_PER_S
 from device_tools.scenarios.scenario import Failure, Scenario, ScenarioResult
 from device_tools.scenarios.stage import OutOfTime, Stage, Unmet, Wait
+from device_tools.scenarios.verdict import judge
 from simulator.errors import FirmwareCrash, NotSimulated, WiringError
 from simulator.job import Job
 
@@ -21,21 +22,21 @@ def run_scenario(
     cursor: int = 0,
     wait: Wait | None = None,
     job: Job | None = None,
+    is_rerun: bool = False,
 ) -> ScenarioResult:
     """Stops at the first step that fails. Raises InputError, before any step runs where it can.
 
     Serial text before `cursor` is not matched. `wait` stands in for the device's, to watch over the run.
     """
     limit_ns = timeout_ns or scenario.timeout_ns or DEFAULT_TIMEOUT_NS
-    stage = Stage(device, wait or device.wait, limit_ns, job or Job())
-    stage.cursor = cursor
+    stage = Stage(device, wait or device.wait, limit_ns, job or Job(), cursor=cursor, is_rerun=is_rerun)
     for step in scenario.steps:
         step.action.verify(stage)
     ended_ns: list[int] = []
     for step in scenario.steps:
         stage.job.raise_if_cancelled()
         try:
-            step.action.run(stage)
+            stage.perform(step.action)
         except (Unmet, *FAULTS) as error:
             serial = device.serial.read(device.serial.end - SHOWN_SERIAL_BYTES)
             fault = error if isinstance(error, FAULTS) else None
@@ -44,6 +45,8 @@ def run_scenario(
             if not fault and (timed_out or step.kind.startswith("wait-")):
                 position = device.position()
             failure = Failure(step, str(error), serial, timed_out, fault, position)
-            return ScenarioResult(scenario, (*ended_ns, device.now_ns), failure)
+            verdict = judge(scenario.file, stage.checks, has_failed_step=True, fault=fault)
+            return ScenarioResult(scenario, (*ended_ns, device.now_ns), stage.checks, verdict, failure)
         ended_ns.append(device.now_ns)
-    return ScenarioResult(scenario, tuple(ended_ns))
+    checks = stage.finish()
+    return ScenarioResult(scenario, tuple(ended_ns), checks, judge(scenario.file, checks))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.values import Value
+from device_tools.scenarios.verdict import Checks, Verdict
 from simulator.errors import SimulatorError
 from simulator.position import Position
 
@@ -13,6 +14,8 @@ class Action:
     """What one kind of step does. A subclass reads its value in `__init__`."""
 
     is_check = True
+    awaits_firmware = False
+    """Whether any time that passes in it is spent waiting for the firmware to do something."""
     summary = ""
     """The step's value in a line."""
     saves: Path | None = None
@@ -79,8 +82,10 @@ class ScenarioResult:
     scenario: Scenario
     ended_ns: tuple[int, ...]
     """When each step ended, up to and with one that failed."""
+    checks: Checks
+    verdict: Verdict
     failure: Failure | None = None
 
     @property
     def ok(self) -> bool:
-        return self.failure is None
+        return self.verdict.ok

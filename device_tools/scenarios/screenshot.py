@@ -1,15 +1,18 @@
 """`take-screenshot`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from device_tools.output_files import output_file
+from device_tools.output_files import not_replaceable, output_file, require_replaceable
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.values import Value
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+_SOFTWARE = "aily-lex"
 
 
 class TakeScreenshot(Action):
@@ -28,13 +31,16 @@ class TakeScreenshot(Action):
 
     def verify(self, stage: Stage) -> None:
         with self._part.blamed():
-            stage.device.take_picture(self._part.text())
+            picture = stage.device.take_picture(self._part.text())
         for value in filter(None, (self._save_to, self._compare_with)):
             stage.require_inside(_path(value), value)
+        if self._save_to:
+            with self._save_to.blamed():
+                _require_earlier_screenshot(_path(self._save_to), picture)
 
     def run(self, stage: Stage) -> None:
         picture = stage.device.take_picture(self._part.text())
-        if self._save_to:
+        if self._save_to and not stage.is_rerun:
             with self._save_to.blamed():
                 save_picture(picture, _path(self._save_to))
         if self._compare_with:
@@ -42,8 +48,31 @@ class TakeScreenshot(Action):
 
 
 def save_picture(picture: "Image", path: Path) -> None:
+    from PIL.PngImagePlugin import PngInfo
+
+    _require_earlier_screenshot(path, picture)
+    notes = PngInfo()
+    notes.add_text("Software", _SOFTWARE)
     with output_file(path, "png") as file:
-        picture.save(file, "PNG")
+        picture.save(file, "PNG", pnginfo=notes)
+
+
+def _require_earlier_screenshot(path: Path, picture: "Image") -> None:
+    """Spares a photo or a drawing. Another simulator's screenshot is known by having the display's size."""
+    from PIL import Image
+
+    require_replaceable(path, "png")
+    if path.is_file() and path.stat().st_size:
+        with suppress(*_unreadable_errors()), Image.open(path, formats=["PNG"]) as earlier:
+            if earlier.info.get("Software") == _SOFTWARE or earlier.size == picture.size:
+                return
+        raise not_replaceable(path, "png")
+
+
+def _unreadable_errors() -> tuple[type[Exception], ...]:
+    from PIL.Image import DecompressionBombError
+
+    return OSError, SyntaxError, ValueError, DecompressionBombError
 
 
 def _path(value: Value) -> Path:
@@ -65,7 +94,7 @@ def _compare(picture: "Image", reference: Value) -> None:
                     f"is {opened.width}x{opened.height}. Make a picture to compare with by save-to"
                 )
             difference = ImageChops.difference(opened.convert("RGB"), picture.convert("RGB"))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except _unreadable_errors() as error:
         raise reference.error(f"cannot read the picture {reference}: {error}") from None
     if box := difference.getbbox():
         left, top, right, bottom = box

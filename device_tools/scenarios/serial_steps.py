@@ -1,11 +1,12 @@
-"""`wait-serial` and `write-serial`."""
+"""`wait-serial`, `expect-no-serial` and `write-serial`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from device_tools.device import Until
 from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
+from device_tools.scenarios.stage import TOO_EARLY, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.serial.search import Match, RegexSearch, TextSearch
 from device_tools.serial.waits import await_match, compile_awaited
@@ -14,21 +15,42 @@ if TYPE_CHECKING:
     import regex
 
 
-class WaitSerial(Action):
-    def __init__(self, value: Value) -> None:
-        self._timeout_ns: int | None = None
+class _SerialCheck(Action):
+    """A check for text or a regular expression. `keys` are the others that its long form takes."""
+
+    def __init__(self, value: Value, *keys: str) -> None:
         self._pattern: regex.Pattern[str] | None = None
+        self._options = Value(value.file, value.line, value.key, {})
         if isinstance(value.content, dict):
-            value.allow(("text", "regex", "timeout"))
-            if timeout := value.get("timeout"):
-                self._timeout_ns = timeout.duration_ns()
-            value = value.need("text", "regex")
-        self._value, self._text = value, value.text()
+            value.allow(("text", "regex", *keys))
+            self._options, value = value, value.need("text", "regex")
+        self._value, self._text = value, value.wording()
         self.summary = repr(self._text)
         if value.key == "regex":
             with value.blamed():
                 self._pattern = compile_awaited(self._text)
             self.summary = f"/{self._text}/"
+
+    def _appearance(self, stage: Stage, cursor: int) -> Until:
+        """Met by the first match from `cursor` on, without waiting for its line to end."""
+        if not self._pattern:
+            text = TextSearch(stage.device.serial, self._text, cursor)
+            return Until(text.is_found, text.last_byte)
+        search = RegexSearch(stage.device.serial, self._pattern, cursor)
+        return Until(lambda: self._match(search) is not None, b"\n")
+
+    def _match(self, search: RegexSearch) -> Match | None:
+        with self._value.blamed():
+            return search.match()
+
+
+class WaitSerial(_SerialCheck):
+    awaits_firmware = True
+
+    def __init__(self, value: Value) -> None:
+        super().__init__(value, "timeout")
+        timeout = self._options.get("timeout")
+        self._timeout_ns = timeout.duration_ns() if timeout else None
 
     @property
     def expected(self) -> str:
@@ -42,9 +64,11 @@ class WaitSerial(Action):
             raise OutOfTime(f"{self._seen(stage)}; {error}") from None
         if end is None:
             raise Unmet(self._seen(stage))
-        stage.cursor = end
+        stage.consume(end)
 
     def _seen(self, stage: Stage) -> str:
+        if stage.consumed < stage.cursor and self._appearance(stage, stage.consumed).is_met():
+            return f"the text, but {TOO_EARLY}"
         hint = None if self._pattern else _near_miss(self._text, stage)
         return _what_came(stage) + (f" ({hint})" if hint else "")
 
@@ -55,13 +79,48 @@ class WaitSerial(Action):
 
     def _await_regex(self, stage: Stage, pattern: "regex.Pattern[str]") -> int | None:
         search = RegexSearch(stage.device.serial, pattern, stage.cursor)
-
-        def match() -> Match | None:
-            with self._value.blamed():
-                return search.match()
-
-        found = await_match(match, stage.wait, lambda: stage.elapsed_ns, self._timeout_ns)
+        found = await_match(
+            lambda: self._match(search), stage.wait, lambda: stage.elapsed_ns, self._timeout_ns
+        )
         return found.end if found else None
+
+
+class ExpectNoSerial(_SerialCheck):
+    """With a time it waits that long. Without one it holds for the whole run, from its start to its end."""
+
+    def __init__(self, value: Value) -> None:
+        super().__init__(value, "for", "during", "since")
+        time, since = self._options.get("for", "during"), self._options.get("since")
+        if since and since.text() != "now":
+            raise since.error("since can only be 'now', which leaves out the text that has come already.")
+        self._duration_ns = time.duration_ns() if time else None
+        self._is_from_now = bool(since)
+
+    @property
+    def expected(self) -> str:
+        time = (
+            "in the whole run" if self._duration_ns is None else f"for {format_duration(self._duration_ns)}"
+        )
+        return f"no {self.summary} on serial {time}"
+
+    def run(self, stage: Stage) -> None:
+        stage.device.wait(0)
+        unread = 0 if self._duration_ns is None else stage.consumed
+        cursor = stage.device.serial.end if self._is_from_now else unread
+        if cursor < stage.device.serial.start:
+            raise self._value.error("more text has come than is kept. Put this step earlier.")
+        appearance = self._appearance(stage, cursor)
+        if appearance.is_met():
+            raise Unmet(f"{self.summary} appeared on serial before this step. 'since: now' leaves that out")
+        if self._duration_ns is None:
+            stage.guards.append(replace(appearance, is_met=lambda: self._forbid(appearance)))
+        elif stage.wait(self._duration_ns, appearance):
+            raise Unmet(f"{self.summary} appeared on serial")
+
+    def _forbid(self, appearance: Until) -> bool:
+        if appearance.is_met():
+            raise Unmet(f"{self.summary} appeared on serial, which line {self._value.line} forbids")
+        return False
 
 
 def _what_came(stage: Stage) -> str:
@@ -92,8 +151,9 @@ class WriteSerial(Action):
             self._data = bytes(each.whole(255) for each in value.entries())
             self.summary = str(value)
         else:
-            self._data = value.text().encode()
+            self._data = value.wording().encode()
             self.summary = repr(value.text())
 
     def run(self, stage: Stage) -> None:
+        stage.stimulate()
         stage.device.write_serial(self._data)

@@ -1,15 +1,29 @@
-"""What the steps of one run share: the device, the time that is left, and the serial text not yet matched."""
+"""The state that the steps of one run share: the device, the time left, and which output still counts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from device_tools.device import Device, Until
 from device_tools.durations import LONGEST_NS, format_duration
 from device_tools.scenarios.values import Value
+from device_tools.scenarios.verdict import Checks
 from simulator.job import Job
+
+if TYPE_CHECKING:
+    from device_tools.scenarios.scenario import Action
 
 Wait = Callable[[int, Until | None], bool]
 """As `Device.wait`."""
+Channel = Literal["serial", "http", "mqtt"]
+CHANNELS: tuple[Channel, ...] = ("serial", "http", "mqtt")
+START_NS = 1_000_000
+"""Until this long after a start or a reset, firmware has not reached its own first line on every board."""
+TOO_EARLY = (
+    "it was sent before the step that acts on the board, so it is no answer to that. "
+    "If it is meant to come first, wait for it before that step"
+)
 
 
 class Unmet(Exception):
@@ -21,30 +35,94 @@ class OutOfTime(Unmet):
 
 
 class Stage:
-    def __init__(self, device: Device, wait: Wait, limit_ns: int, job: Job) -> None:
+    """Runs steps on a device. A rerun only compares behaviour, so it saves no file."""
+
+    def __init__(
+        self, device: Device, wait: Wait, limit_ns: int, job: Job, *, cursor: int = 0, is_rerun: bool = False
+    ) -> None:
         self.device = device
         self.job = job
-        self.cursor = 0
-        """Serial text before this has been consumed."""
+        self.is_rerun = is_rerun
+        self.consumed = cursor
+        """Serial text before this was used up by a match, or came before a reset."""
+        self.cursor = cursor
+        """Serial text counts from here: the first stimulus since the last match, or else that match."""
+        self.stimulated_ns: dict[Channel, int] = {}
+        """When the first stimulus came since each channel's last match, if one has."""
         self.found: object = None
         """What the last network check matched."""
         self.elapsed_ns = 0
         """As asked for, without the cycles by which a last instruction overran."""
+        self.checks = Checks()
+        self.guards: list[Until] = []
+        """Checks that must hold to the end of the run. Each raises Unmet when it does not."""
         self._wait = wait
         self._limit_ns = limit_ns
         self._start_ns = device.now_ns
+        self._booted_ns = 0
+
+    def perform(self, action: "Action") -> None:
+        """Raises Unmet."""
+        began_ns = self.device.now_ns
+        action.run(self)
+        self._look_at_guards()
+        if action.is_check:
+            self.count_check(was_awaited=action.awaits_firmware and self.device.now_ns > began_ns)
+
+    def count_check(self, *, was_awaited: bool = False) -> None:
+        """What had to be waited for is the firmware's doing, however early it came."""
+        has_run = was_awaited or self.device.now_ns - self._booted_ns >= START_NS
+        self.checks += Checks(1, has_run)
+
+    def finish(self) -> Checks:
+        """All the checks that have held, the guards among them."""
+        return self.checks + Checks(0, len(self.guards) if self.device.now_ns >= START_NS else 0)
+
+    def stimulate(self) -> None:
+        """Call it just before acting on the board, so that earlier output cannot pass for its answer."""
+        if "serial" not in self.stimulated_ns:
+            if self.device.now_ns:
+                # A real board's text is fetched only while waiting.
+                self.device.wait(0)
+            self.cursor = self.device.serial.end
+        for channel in CHANNELS:
+            self.stimulated_ns.setdefault(channel, self.device.now_ns)
+
+    def consume(self, end: int) -> None:
+        """Uses the serial text up to a match's end."""
+        self.consumed = self.cursor = end
+        self.stimulated_ns.pop("serial", None)
+
+    def reset(self) -> None:
+        """Resets the board. What its last start printed must not pass for this one's."""
+        self.stimulate()
+        self.device.reset()
+        self.consumed = self.cursor = self.device.serial.end
+        self._booted_ns = self.device.now_ns
 
     def wait(self, duration_ns: int | None, until: Until | None = None) -> bool:
         """None is as long as the run may last. Raises OutOfTime."""
         wanted_ns = 2 * LONGEST_NS if duration_ns is None else max(0, duration_ns)
         allowed_ns = min(wanted_ns, max(0, self._limit_ns - self.elapsed_ns))
-        if self._wait(allowed_ns, until):
+        if self._wait(allowed_ns, self._guarded(until or Until(bool)) if self.guards else until):
             self.elapsed_ns = self.device.now_ns - self._start_ns
             return True
         self.elapsed_ns += allowed_ns
         if allowed_ns < wanted_ns:
             raise OutOfTime(f"the run reached its limit of {format_duration(self._limit_ns)} first")
         return False
+
+    def _guarded(self, until: Until) -> Until:
+        def is_met() -> bool:
+            self._look_at_guards()
+            return until.is_met()
+
+        endings = until.serial_endings + b"".join(each.serial_endings for each in self.guards)
+        return replace(until, is_met=is_met, serial_endings=endings)
+
+    def _look_at_guards(self) -> None:
+        for guard in self.guards:
+            guard.is_met()
 
     def require_inside(self, path: Path, value: Value) -> None:
         if not self.job.may_touch(path):

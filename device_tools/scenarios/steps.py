@@ -2,11 +2,12 @@
 
 from device_tools.durations import format_duration
 from device_tools.scenarios.network_steps import STIMULI, WaitHttp, WaitMqtt
-from device_tools.scenarios.part_steps import ExpectPart, SetControl
+from device_tools.scenarios.part_steps import ExpectPart, SetControl, WaitPart
 from device_tools.scenarios.pin_steps import ExpectPin, ExpectPwm, WaitPin
+from device_tools.scenarios.pulse_steps import ExpectPulses
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.screenshot import TakeScreenshot
-from device_tools.scenarios.serial_steps import WaitSerial, WriteSerial
+from device_tools.scenarios.serial_steps import ExpectNoSerial, WaitSerial, WriteSerial
 from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.values import Value
 
@@ -34,20 +35,21 @@ class Reset(Action):
             raise value.error("reset takes no value. Write 'reset: {}'.")
 
     def run(self, stage: Stage) -> None:
-        stage.device.reset()
-        # What the last start printed must not pass for this one's.
-        stage.cursor = stage.device.serial.end
+        stage.reset()
 
 
 STEPS: dict[str, type[Action]] = {
     "delay": Delay,
     "wait-serial": WaitSerial,
+    "expect-no-serial": ExpectNoSerial,
     "write-serial": WriteSerial,
     "expect-pin": ExpectPin,
     "wait-pin": WaitPin,
     "expect-pwm": ExpectPwm,
+    "expect-pulses": ExpectPulses,
     "set-control": SetControl,
     "expect-part": ExpectPart,
+    "wait-part": WaitPart,
     "take-screenshot": TakeScreenshot,
     "reset": Reset,
     "wait-http": WaitHttp,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_CHARS = 4 * 2**20
 _PLAIN_TAGS = tuple(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map"))
 _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_HASH_IN_TEXT = re.compile(r"[ \t]+(#+[^#\s][^\r\n]*)")
 _TRUTHS = dict.fromkeys(("true", "on", "yes", "high"), 1) | dict.fromkeys(("false", "off", "no", "low"), 0)
 
 
@@ -27,6 +28,8 @@ class Value:
     key: str
     """What a message calls it."""
     content: "str | list[Value] | dict[str, Value]"
+    comment: str = ""
+    """What follows unquoted text on its line from a # on, if no space after the # marks it as a comment."""
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.file}:{self.line}: {problem}")
@@ -46,6 +49,16 @@ class Value:
         if not isinstance(self.content, str) or not (self.content or may_be_empty):
             raise self._must_be("text (in quotes if it has : # [ or {)")
         return self.content
+
+    def wording(self, *, may_be_empty: bool = False) -> str:
+        """Text to send or to look for, which must not have lost its end to a YAML comment."""
+        if self.comment:
+            whole = f"{self.content} {self.comment}".strip()
+            raise self.error(
+                f"YAML takes '{self.comment[:60]}' for a comment, so {self.key} is only '{str(self)[:60]}'. "
+                f"Put the text in quotes, as in '{whole[:120]}', or a space after the # of a real comment."
+            )
+        return self.text(may_be_empty=may_be_empty)
 
     def number(self, least: float = -math.inf, most: float = math.inf) -> float:
         text = self.content.lower() if isinstance(self.content, str) else ""
@@ -69,6 +82,11 @@ class Value:
         text = self.text()
         with self.blamed():
             return parse_duration_ns(text)
+
+    def nonzero_duration_ns(self) -> int:
+        if not (duration_ns := self.duration_ns()):
+            raise self._must_be("a time of more than 0")
+        return duration_ns
 
     def entries(self) -> "list[Value]":
         if not isinstance(self.content, list) or not self.content:
@@ -120,14 +138,16 @@ def parse_yaml(text: str, file: str, key: str) -> Value:
         raise InputError(f"{file}:{line}: YAML allows no control characters. Save it as UTF-8.") from None
     except (RecursionError, ValueError, OverflowError):
         raise InputError(f"{file}: it is nested too deeply, or has a \\U escape that is too large.") from None
-    return _Expander(file).expand(root, key, root.start_mark.line + 1, 0) if root else Value(file, 1, key, "")
+    if not root:
+        return Value(file, 1, key, "")
+    return _Expander(file, text).expand(root, key, root.start_mark.line + 1, 0)
 
 
 class _Expander:
     """Counts what it makes, since a few aliases can stand for billions of values."""
 
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self, file: str, text: str) -> None:
+        self._file, self._text = file, text
         self._values = self._chars = 0
 
     def expand(self, node: "Node", key: str, line: int, depth: int) -> Value:
@@ -141,7 +161,9 @@ class _Expander:
         if isinstance(node.value, str):
             if re.search("[\ud800-\udfff]", node.value):
                 raise here.error("a \\u escape is half a character. Write the character itself.")
-            return Value(self._file, line, key, node.value)
+            is_unquoted = not getattr(node, "style", None)
+            cut = _HASH_IN_TEXT.match(self._text, node.end_mark.index) if is_unquoted else None
+            return Value(self._file, line, key, node.value, cut[1].strip() if cut else "")
         if node.tag.endswith("seq"):
             items = [self.expand(each, key, each.start_mark.line + 1, depth + 1) for each in node.value]
             return Value(self._file, line, key, items)

@@ -19,7 +19,7 @@ from device_tools.simulate import SimulationResult, run_device
 from device_tools.suite.outcome import Outcome, PartView, PinView
 from device_tools.suite.timeline import spans_of
 from device_tools.supervisor import Watch
-from simulator.errors import Cancelled, InputError, NotSimulated, SimulatorError, WiringError
+from simulator.errors import Cancelled, SimulatorError, WiringError
 from simulator.job import Job
 from simulator.parts.part import Part
 from simulator.position import describe_position
@@ -45,14 +45,8 @@ class Case:
     vcd: Path | None = None
 
 
-def require_a_check(scenario: Scenario) -> None:
-    if not any(step.action.is_check for step in scenario.steps):
-        raise InputError(f"{scenario.file}: no step checks anything. Add a wait- or expect- step.")
-
-
 def run_case(case: Case, job: Job | None = None) -> Outcome:
     try:
-        require_a_check(case.scenario)
         return _run(case, job or Job())
     except Cancelled:
         raise
@@ -82,31 +76,22 @@ def _run(case: Case, job: Job) -> Outcome:
             watch=Watch(wall_limit_ns=options.wall_limit_ns),
         )
     assert result.scenario
-    if result.ok and not result.ran_ns:
-        raise InputError(
-            f"{scenario.file}: every check held before the firmware had begun to run, so it was not tested. "
-            "Put a delay or a wait-serial first."
-        )
     notes = recording.write_vcd(case.vcd) if recording and case.vcd else []
-    message = describe(result.scenario)
-    if result.scenario.ok and not result.ok:
-        message = "\n".join(
-            [*result.unmet, *([str(result.fault)] if result.fault else describe_position(result.position))]
-        )
     parts = [_view(part, with_picture=options.with_pictures) for part in result.circuit.parts.values()]
     return Outcome(
         Path(scenario.file),
         scenario.name,
-        "passed" if result.ok else "error" if isinstance(result.fault, NotSimulated) else "failed",
-        message,
-        error=result.fault,
+        result.verdict.status,
+        "\n".join([describe(result.scenario), *describe_position(result.position)]),
+        error=result.verdict.error,
+        firmware=result.firmware,
         out_of_wall_time=result.out_of_wall_time,
         result=result.scenario,
         board=result.board.title,
         ran_ns=result.ran_ns,
         wall_s=time.monotonic() - began_s,
         serial=reported_serial(result.serial),
-        findings=[*result.circuit.findings, *notes],
+        findings=[*result.findings, *notes],
         network=network_lines(result.circuit),
         parts=[part for part in parts if part.state or part.png],
         pins=_pins(result, recording) if recording and options.with_pictures else (),

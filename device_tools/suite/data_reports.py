@@ -28,8 +28,8 @@ def as_junit(outcomes: Sequence[Outcome]) -> bytes:
             problem.text = message
             case.result = [problem]
         case.system_out = outcome.serial
-        if outcome.findings:
-            case.system_err = printable("\n".join(outcome.findings))
+        if notes := outcome.notes:
+            case.system_err = printable("\n".join(notes))
         cases.append(case)
     suite, root, written = TestSuite("aily-lex"), JUnitXml(), io.BytesIO()
     suite.add_testcases(cases)
@@ -65,6 +65,7 @@ def _scenario(outcome: Outcome) -> dict[str, Any]:
             "timed_out": failure.timed_out,
             "locations": [vars(each) for each in failure.position.locations] if failure.position else [],
         },
+        "firmware": outcome.firmware,
         "port": outcome.port,
         "ran_s": outcome.ran_ns / 1e9,
         "wall_s": round(outcome.wall_s, 3),

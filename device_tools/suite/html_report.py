@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from device_tools.circuit_report import describe_firmware
 from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import ScenarioResult
 from device_tools.suite.data_reports import printable
@@ -66,6 +67,8 @@ def _scenario(outcome: Outcome, *, is_open: bool) -> Iterator[str]:
         yield f"<dt>Seen</dt><dd>{_text(failure.seen)}</dd></dl>"
     elif status != "passed":
         yield f'<pre class="problem">{_text(outcome.message)}</pre>'
+    if outcome.firmware:
+        yield f'<p class="file">{_text(describe_firmware(outcome.firmware))}</p>'
     yield from (f'<p class="finding">{_text(each)}</p>' for each in outcome.findings)
     if result:
         yield '<div class="columns"><section><h2>Steps</h2>'

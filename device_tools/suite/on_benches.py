@@ -18,10 +18,11 @@ from device_tools.scenarios.report import describe
 from device_tools.scenarios.runner import run_scenario
 from device_tools.scenarios.scenario import Action, Scenario, Step
 from device_tools.scenarios.stage import Stage
-from device_tools.suite.case import RunOptions, outcome_of_error, reported_serial, require_a_check
+from device_tools.scenarios.verdict import Checks, judge, nothing_checked
+from device_tools.suite.case import RunOptions, outcome_of_error, reported_serial
 from device_tools.suite.outcome import Outcome
 from device_tools.supervisor import Supervisor, Watch
-from simulator.errors import Cancelled, InputError, SimulatorError
+from simulator.errors import Cancelled, FirmwareCrash, InputError, SimulatorError
 from simulator.job import Job
 
 BenchCase = tuple[Scenario, Program]
@@ -29,6 +30,8 @@ BenchCase = tuple[Scenario, Program]
 
 class _Start(Action):
     """As a first step, it lets every other be verified before the board is flashed and begins to run."""
+
+    is_check = False
 
     def __init__(self, device: BenchDevice, wall_limit_ns: int | None) -> None:
         self._device, self._watch = device, Watch(wall_limit_ns=wall_limit_ns)
@@ -73,7 +76,9 @@ def _run_case(case: BenchCase, desk: Desk, options: RunOptions, job: Job) -> Out
     (scenario, program), began_s = case, time.monotonic()
     file, device, start = Path(scenario.file), None, None
     try:
-        require_a_check(scenario)
+        # Known now, which spares the board its flashing.
+        if not any(step.action.is_check for step in scenario.steps):
+            return outcome_of_error(file, scenario.name, nothing_checked(scenario.file, Checks()))
         device = desk.device_for(program)
         start = _Start(device, options.wall_limit_ns)
         outcome = _play(scenario, device, start, options, job)
@@ -91,7 +96,8 @@ def _run_case(case: BenchCase, desk: Desk, options: RunOptions, job: Job) -> Out
         port=desk.bench.port,
         wall_s=time.monotonic() - began_s,
         serial=reported_serial(device.serial) if device and start and start.supervisor else "",
-        findings=program.omissions,
+        firmware=program.firmware_title,
+        findings=device.findings if device else program.omissions,
     )
 
 
@@ -108,6 +114,10 @@ def _play(scenario: Scenario, device: BenchDevice, start: _Start, options: RunOp
     message = describe(result)
     try:
         device.finish()
+    except FirmwareCrash as crash:
+        verdict = judge(scenario.file, result.checks, has_failed_step=bool(result.failure), fault=crash)
+        result = replace(result, verdict=verdict)
+        message = describe(result)
     except InputError as loose_wire:
         if result.ok:
             raise
@@ -115,8 +125,9 @@ def _play(scenario: Scenario, device: BenchDevice, start: _Start, options: RunOp
     return Outcome(
         Path(scenario.file),
         scenario.name,
-        "passed" if result.ok else "failed",
+        result.verdict.status,
         message,
+        error=result.verdict.error,
         out_of_wall_time=bool(start.supervisor and start.supervisor.out_of_wall_time),
         result=result,
         ran_ns=result.ended_ns[-1],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from device_tools.circuit_report import describe_findings, describe_firmware
 from device_tools.scenarios.scenario import ScenarioResult
 from device_tools.suite.timeline import Span
 
@@ -36,6 +37,8 @@ class Outcome:
     error: Exception | None = None
     out_of_wall_time: bool = False
     result: ScenarioResult | None = None
+    firmware: str = ""
+    """Which firmware ran, and on what."""
     board: str = ""
     port: str | None = None
     """A real board's, on which `ran_ns` is real time."""
@@ -47,6 +50,11 @@ class Outcome:
     parts: Sequence[PartView] = ()
     pins: Sequence[PinView] = field(default=(), repr=False)
     vcd: Path | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        """The firmware and the findings, a line each."""
+        return [describe_firmware(self.firmware)] * bool(self.firmware) + describe_findings(self.findings)
 
 
 def tally(outcomes: Sequence[Outcome]) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -113,8 +113,10 @@ def sim(
     settings: Settings,
 ) -> None:
     """Simulate a project or a firmware file. The board's serial bytes go to stdout."""
+    from device_tools.circuit_report import describe_findings, describe_firmware
     from device_tools.durations import parse_duration_ns
-    from device_tools.output_files import output_file
+    from device_tools.findings import compiler_warnings
+    from device_tools.output_files import output_file, require_replaceable
     from device_tools.prepare import prepare
     from device_tools.recording import Recording
     from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS
@@ -144,6 +146,7 @@ def sim(
         if screenshot_time * _NS_PER_MS > duration_ns:
             raise click.UsageError("--screenshot-time is after the end of the run.")
         file = screenshot_file or Path("screenshot.png")
+        require_replaceable(file, "png")
         screenshot = Screenshot(screenshot_part, screenshot_time * _NS_PER_MS, file)
     if elf and (diagram_file or (folder / "diagram.json").exists()):
         diagram_file = folder.absolute() / (diagram_file or "diagram.json")
@@ -164,12 +167,18 @@ def sim(
             job=job,
         )
         if port:
+            notes = [
+                describe_firmware(prepared.firmware_title),
+                *describe_findings(compiler_warnings(prepared)),
+            ]
             serve(prepared.start(strict=strict_wiring).circuit, port)
             return
+        if vcd_file := vcd_file or prepared.vcd_file:
+            require_replaceable(vcd_file, "vcd")
         device = prepared.start(strict=strict_wiring, on_serial=console.write_bytes, job=job)
         stack.enter_context(closing(device))
-        told = list(device.circuit.findings)
-        _tell(told, "Warning: ")
+        told = [*compiler_warnings(prepared), *device.circuit.findings]
+        _tell(describe_findings(told))
         if serial_log_file:
             log = stack.enter_context(output_file(serial_log_file, "serial log"))
             device.board.on_serial += [partial(_append, log)]
@@ -185,8 +194,9 @@ def sim(
         timeout_code = None if duration_ns == for_ns else timeout_exit_code
         if result.ok and timeout_code and not ends_with_checks:
             result = replace(result, position=device.position())
-    result.circuit.findings = [each for each in result.circuit.findings if each not in told]
-    _report(result, quiet=quiet)
+    # With --strict-wiring, the verdict has the circuit's findings.
+    told += result.circuit.findings * strict_wiring
+    _report(replace(result, findings=[each for each in result.findings if each not in told]), quiet=quiet)
     sys.exit(_exit_code(result, timeout_code, ends_with_checks=ends_with_checks, quiet=quiet))
 
 
@@ -195,9 +205,9 @@ def _append(log: BinaryIO, data: bytes) -> None:
     log.flush()
 
 
-def _tell(notes: list[str], prefix: str = "") -> None:
+def _tell(notes: Sequence[str]) -> None:
     for note in notes:
-        console.status(prefix + note)
+        console.status(note)
 
 
 def _keyboard() -> Callable[[], bytes]:
@@ -217,19 +227,19 @@ def _keyboard() -> Callable[[], bytes]:
 
 
 def _report(result: "SimulationResult", *, quiet: bool) -> None:
+    from device_tools.circuit_report import describe_findings, describe_firmware
     from device_tools.scenarios.report import describe as describe_scenario
-    from device_tools.sim_report import describe
+    from device_tools.sim_report import describe_pins
 
-    played = result.scenario
     if not quiet:
-        console.status(describe(replace(result, fault=None, position=None), with_serial=False))
-    elif not result.circuit.strict:
-        _tell(result.circuit.findings, "Warning: ")
-    if played and not (quiet and played.ok):
-        console.status(describe_scenario(played))
-    if result.fault and not (played and played.failure and played.failure.fault):
-        console.status(str(result.fault))
-    _tell([f"{each}." for each in result.unmet], prefix="Failed: ")
+        console.status(describe_pins(result))
+    if not (quiet and result.ok):
+        console.status(describe_firmware(result.firmware))
+    _tell(describe_findings(result.findings))
+    if not result.scenario:
+        _tell(result.verdict.reasons)
+    elif not (quiet and result.ok):
+        console.status(describe_scenario(result.scenario))
     if not result.ok:
         _tell(describe_position(result.position))
 
@@ -238,8 +248,8 @@ def _exit_code(
     result: "SimulationResult", timeout_code: int | None, *, ends_with_checks: bool, quiet: bool
 ) -> int:
     """`timeout_code` is None where --for, not --timeout, is what ends the run."""
-    if result.fault:
-        return EXIT_CODES[failure_of(result.fault)]
+    if result.verdict.error:
+        return EXIT_CODES[failure_of(result.verdict.error)]
     if result.out_of_wall_time:
         return ExitCode.TIMED_OUT
     if not result.ok:

@@ -86,6 +86,8 @@ def test(
 ) -> None:
     """Find and run the scenarios in these files and folders, or in the current folder."""
     from device_tools.bench.settings import benches_of
+    from device_tools.circuit_report import describe_findings
+    from device_tools.output_files import require_replaceable
     from device_tools.suite.case import RunOptions
     from device_tools.suite.discovery import YAML_SUFFIXES
     from device_tools.suite.outcome import summary
@@ -97,16 +99,31 @@ def test(
     for file in (junit, report):
         if file and file.suffix.lower() in YAML_SUFFIXES:
             raise click.UsageError(f"{file} looks like a scenario. Name the file to write the report to.")
+    if junit:
+        require_replaceable(junit, "junit")
+    if report:
+        require_replaceable(report, "html")
+    if json_file and json_file != STDOUT:
+        require_replaceable(json_file, "json")
+    named = [each.resolve() for each in (junit, report, json_file) if each and each != STDOUT]
+    if len(set(named)) < len(named):
+        raise click.UsageError("Each report needs a file of its own.")
     benches = benches_of(ports, bench_files, baud, accept_unverified=accept_unverified)
     if benches and (vcd or strict_wiring):
         raise click.UsageError("--vcd and --strict-wiring need the simulator, so they take no port or bench.")
     show = console.status if json_file == STDOUT else console.write_text
 
+    told: set[tuple[Path, str]] = set()
+
     def show_progress(outcome: "Outcome", done: int, total: int) -> None:
-        if not quiet:
+        """What the scenarios of one folder have in common is said once."""
+        notes = describe_findings(outcome.findings) if quiet else outcome.notes
+        notes = [each for each in notes if (outcome.file.parent, each) not in told]
+        told.update((outcome.file.parent, each) for each in notes)
+        if not quiet or (notes and outcome.status == "passed"):
             console.status(f"[{done}/{total}] {outcome.status.upper()} {outcome.file}: {outcome.name}")
-            for finding in outcome.findings:
-                console.status(f"    {finding}")
+            for note in notes:
+                console.status(f"    {note}")
 
     options = RunOptions(*limits_ns(timeout_ms, wall_timeout), strict_wiring, vcd, with_pictures=bool(report))
     began_s = time.monotonic()
@@ -128,7 +145,10 @@ def test(
     # A project that does not compile is explained once, however many scenarios it has.
     problems = {each.message: each for each in reversed(outcomes) if each.status in ("failed", "error")}
     for outcome in reversed(problems.values()):
-        show(f"\n{outcome.status.upper()} {outcome.file}\n{outcome.message}")
+        # Without --quiet, the progress has had the notes.
+        show(
+            "\n".join([f"\n{outcome.status.upper()} {outcome.file}", outcome.message, *outcome.notes * quiet])
+        )
     show("\n" * bool(problems) + f"{summary(outcomes)} in {time.monotonic() - began_s:.1f} s")
     sys.exit(max(map(_exit_code, outcomes)))
 

@@ -55,6 +55,7 @@ def _simulated(result: "SimulationResult", with_pictures: bool) -> Simulated:
     return Simulated(
         ok=result.ok,
         text=describe(result),
+        firmware=result.firmware,
         board=result.board.name,
         simulated_s=result.ran_ns / 1e9,
         serial=reported_serial(result.serial),
@@ -68,7 +69,7 @@ def _simulated(result: "SimulationResult", with_pictures: bool) -> Simulated:
             if (activity := result.activity.get(pin.chip_pin))
         },
         parts=part_states(result.circuit),
-        findings=list(result.circuit.findings),
+        findings=list(result.findings),
         fault=str(result.fault) if result.fault else None,
         out_of_wall_time=result.out_of_wall_time,
         images=[part for part in shown if isinstance(part, Image)],

@@ -46,6 +46,8 @@ class PinReport(Report):
 class Simulated(Report):
     ok: bool
     text: str
+    firmware: str
+    """Which firmware ran, and on what."""
     board: str
     simulated_s: float
     serial: str
@@ -72,6 +74,7 @@ class ScenarioReport(Report):
     status: Literal["passed", "failed", "error", "interrupted"]
     message: str
     failure: FailedStep | None
+    firmware: str
     ran_s: float
     serial: str
     findings: list[str]

@@ -25,7 +25,7 @@ class ScenarioArguments(Arguments):
 
 async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]) -> str:
     from device_tools import sim_report
-    from device_tools.circuit_report import describe_findings
+    from device_tools.circuit_report import describe_findings, describe_firmware
     from device_tools.scenarios.report import describe
     from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS
 
@@ -50,15 +50,14 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
         scenario=scenario,
     )
     lines = [describe(result.scenario)] if result.scenario else []
-    if result.ok:
-        return "\n".join([*lines, *describe_findings(result.circuit.findings)])
-    if not (result.ran_ns or result.fault):
-        lines += describe_findings(result.circuit.findings)
-        lines.append("The board had not run yet. Put a delay or a wait step before this one.")
+    if result.ok or not (result.ran_ns or result.fault):
+        lines += [describe_firmware(result.firmware), *describe_findings(result.findings)]
+        if result.ok:
+            return "\n".join(lines)
+        if result.scenario and result.scenario.failure:
+            lines.append("The board had not run yet. Put a delay or a wait step before this one.")
         raise run_failure(result, "\n".join(lines))
-    state = await to_thread.run_sync(lambda: sim_report.describe(result, with_serial=False))
-    is_told = result.fault and lines and str(result.fault) in lines[0]
-    lines.append(state.removeprefix(f"{result.fault}\n") if is_told else state)
+    lines.append(await to_thread.run_sync(lambda: sim_report.describe(result, with_serial=False)))
     lines.append("Decide from the request whether the firmware, the wiring or the step is wrong.")
     raise run_failure(result, "\n".join(lines))
 

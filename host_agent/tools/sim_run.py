@@ -54,7 +54,8 @@ def duration_ns(duration: str | float) -> int:
 def run_failure(result: "SimulationResult", report: str) -> ToolError:
     if result.out_of_wall_time:
         report += "\nStopped early, at the wall-clock limit. Simulate less time."
-    return ToolError(report, failure_of(result.fault) if result.fault else "failed")
+    error = result.verdict.error
+    return ToolError(report, failure_of(error) if error else "failed")
 
 
 async def simulate_as_asked(arguments: SimRunArguments, context: ToolContext[Host]) -> "SimulationResult":
@@ -75,8 +76,8 @@ async def _sim_run(arguments: SimRunArguments, context: ToolContext[Host]) -> Co
     report, parts = await to_thread.run_sync(describe, result), result.circuit.parts.values()
     if not result.ok:
         raise run_failure(result, report)
-    if result.circuit.findings:
-        report += "\nMend the wiring, or tell the user of these findings."
+    if result.findings:
+        report += "\nMend the cause, or tell the user of these findings."
     elif any(part.controls for part in parts):
         report += "\nNo control was moved. To try them, use run_scenario or sim_start."
     pictures = await to_thread.run_sync(show_displays, parts) if arguments.pictures else ()

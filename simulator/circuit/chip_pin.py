@@ -26,6 +26,9 @@ class ChipPin:
         self.drive: int = Drive.FLOATING
         self.activity = PinActivity()
         self.is_awaited = False
+        self.floats_inverted = False
+        """Whether it reads the opposite of its last level while it floats."""
+        self._kept_volts = 0.0
         self._board = board
         self._clock = board.circuit.clock
         self._source = board.source(pin.name)
@@ -96,6 +99,7 @@ class ChipPin:
     def let_go(self) -> None:
         """For a new engine, which knows nothing yet."""
         self._told = (None, ())
+        self._kept_volts = 0
         self.activity = PinActivity()
         self._settings[Drive.FLOATING] = None
         self._outsides.clear()
@@ -148,8 +152,13 @@ class ChipPin:
             return known
         each_way = [island.solution_with({slot: self._settings[each]}).volts for each in INPUT_DRIVES]
         # An input that floats keeps the voltage that the circuit last gave it.
-        kept = self._told[0].volts if self._told[0] else 0
-        outside = Outside(*(min(max(volts.get(node, kept), 0), self._supply) for volts in each_way))
+        if (told := self._told[0]) and not told.floats:
+            self._kept_volts = told.volts
+        kept = self._supply - self._kept_volts if self.floats_inverted else self._kept_volts
+        plain, pulled_up, pulled_down = (
+            min(max(volts.get(node, kept), 0), self._supply) for volts in each_way
+        )
+        outside = Outside(plain, pulled_up, pulled_down, floats=node not in each_way[0])
         if len(self._outsides) < _MOST_OUTSIDES and all(node in volts for volts in each_way):
             self._outsides[now] = outside
         return outside

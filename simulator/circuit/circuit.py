@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 SHORTEST_TURN_NS, LONGEST_TURN_NS = 100_000, 20_000_000
 """Boards look as far ahead as they have been silent, within these. No result depends on it."""
 MOST_FINDINGS = 100
+PinName = tuple[str, str]
+"""A part's id and its name for a pin."""
 
 
 class Circuit:
@@ -62,6 +64,25 @@ class Circuit:
     def warn(self, finding: str) -> None:
         if finding not in self.findings and len(self.findings) < MOST_FINDINGS:
             self.findings.append(finding)
+
+    def floating_reads(self) -> list[PinName]:
+        """The pins of boards that a program has read while nothing drove or pulled them."""
+        read = [(board, board.engine.floating_reads()) for board in self.boards if board.engine]
+        return [
+            (board.id, each.pin.name)
+            for board, names in read
+            for name, each in board.chip_pins.items()
+            if name in names
+        ]
+
+    def invert_floating(self, pins: Collection[PinName]) -> None:
+        """From now on, each of these pins of boards reads the opposite of its last level when it floats."""
+        for board in self.boards:
+            for each in board.chip_pins.values():
+                if (board.id, each.pin.name) in pins:
+                    each.floats_inverted = True
+                    each.inform_engine()
+        self.clock.react()
 
     def raise_if_strict(self) -> None:
         if self.strict and self.findings:

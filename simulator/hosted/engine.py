@@ -77,6 +77,7 @@ class HostedEngine:
             if number not in but:
                 gpio.watchers.clear()
                 gpio.followers.clear()
+                gpio.is_read = False
                 gpio.set_drive(Drive.FLOATING)
 
     def report(self) -> None:
@@ -112,6 +113,12 @@ class HostedEngine:
 
     def position(self) -> Position | None:
         return None
+
+    def stuck(self) -> str | None:
+        return None
+
+    def floating_reads(self) -> Collection[str]:
+        return [name for name, gpio in self._by_name.items() if gpio.was_read_floating]
 
     def foresee(self, at_ns: int) -> int | None:
         """It cannot run ahead, but it knows when it is waiting."""

@@ -25,6 +25,9 @@ class Gpio:
         """Each is given the new level, except for the edges of the pin's own signal. They must not wait."""
         self.followers: list[Callable[[int], None]] = []
         """The watchers that are told of those edges too."""
+        self.is_read = False
+        """Whether the firmware uses its level as an input."""
+        self.was_read_floating = False
         self._next_followed_ns = NEVER_NS
         self._time = time
         self._supply_volts = supply_volts
@@ -71,6 +74,7 @@ class Gpio:
     def follow(self, watcher: Callable[[int], None]) -> None:
         if self._signal:
             self._catch_up()
+        self.read()
         self.watchers.append(watcher)
         self.followers.append(watcher)
         self._await_own_edge()
@@ -105,6 +109,16 @@ class Gpio:
     @property
     def level(self) -> int:
         return int(self.volts >= self._supply_volts / 2)
+
+    def read(self) -> int:
+        """The level, for firmware that acts on it. It may keep the answer until the level changes."""
+        self.is_read = self.drive not in OUTPUT_DRIVES
+        self.was_read_floating |= self.is_read and self.floats
+        return self.level
+
+    @property
+    def floats(self) -> bool:
+        return self.drive == Drive.FLOATING and self._outside.floats
 
     @property
     def next_own_edge_ns(self) -> int:
@@ -178,6 +192,8 @@ class Gpio:
     def set_outside(self, outside: Outside) -> None:
         before = self.level if self.watchers else 0
         self._outside = outside
+        if self.is_read and self.floats:
+            self.was_read_floating = True
         if self.watchers:
             self._tell_watchers(before)
 

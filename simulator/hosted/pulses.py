@@ -17,7 +17,7 @@ def await_level(
     gives_up_at_ns = time.now_ns + timeout_ns
     gpio.watchers.append(wake)
     try:
-        while gpio.level != level and time.now_ns < gives_up_at_ns:
+        while gpio.read() != level and time.now_ns < gives_up_at_ns:
             (wait or time.wait_until)(min(gives_up_at_ns, gpio.next_own_edge_ns))
     finally:
         if wake in gpio.watchers:

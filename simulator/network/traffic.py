@@ -58,21 +58,22 @@ class Inbox(Generic[L]):
 
     def __init__(self) -> None:
         self.arrivals = 0
-        self._letters: deque[L] = deque()
+        self._letters: deque[tuple[int, L]] = deque()
+        """Each with the time at which it came."""
         self._bytes = 0
         self._opens_at_ns = 0
 
     def __iter__(self) -> Iterator[L]:
-        return iter(self._letters)
+        return (letter for _, letter in self._letters)
 
     def add(self, at_ns: int, letter: L) -> None:
         if at_ns < self._opens_at_ns:
             return
         self.arrivals += 1
-        self._letters.append(letter)
+        self._letters.append((at_ns, letter))
         self._bytes += letter.size
         while len(self._letters) > MOST_KEPT or self._bytes > MOST_KEPT_BYTES:
-            self._bytes -= self._letters.popleft().size
+            self._bytes -= self._letters.popleft()[1].size
 
     def take(self, fits: Callable[[L], bool], *, since: int = 0) -> L | None:
         """The oldest that fits, of those that came after `arrivals` was `since`.
@@ -81,15 +82,19 @@ class Inbox(Generic[L]):
         """
         letters = self._letters
         for place in range(max(0, len(letters) - (self.arrivals - since)), len(letters)):
-            if fits(found := letters[place]):
+            if fits(found := letters[place][1]):
                 self._letters = deque(
-                    each for at, each in enumerate(letters) if at > place or each.subject != found.subject
+                    each for at, each in enumerate(letters) if at > place or each[1].subject != found.subject
                 )
-                self._bytes = sum(each.size for each in self._letters)
+                self._bytes = sum(each.size for each in self)
                 return found
         return None
 
-    def discard_before(self, at_ns: int) -> None:
-        """All that is here, and whatever comes before that time."""
-        self._letters.clear()
-        self._bytes, self._opens_at_ns = 0, at_ns
+    def discard_before(self, at_ns: int) -> list[L]:
+        """Drops what came before that time, and whatever still does. Gives what it dropped."""
+        dropped = []
+        while self._letters and self._letters[0][0] < at_ns:
+            dropped.append(self._letters.popleft()[1])
+            self._bytes -= dropped[-1].size
+        self._opens_at_ns = max(self._opens_at_ns, at_ns)
+        return dropped

@@ -24,7 +24,7 @@ def test_each_active_pin_gets_a_line(run):
     setup = """pinMode(13, OUTPUT); pinMode(2, INPUT_PULLUP); analogWrite(9, 51); tone(8, 440, 1000);
       pinMode(7, OUTPUT); digitalWrite(7, HIGH);"""
     lines = describe(run(setup, "digitalWrite(13, !digitalRead(13)); delay(500);")).splitlines()
-    pins = {line.split()[0]: line for line in lines[2:]}
+    pins = {line.split()[0]: line for line in lines[3:]}
     assert list(pins) == ["D2", "D7", "D8", "D9", "D13"]
     assert "input with pull-up" in pins["D2"]
     assert "toggled once, but is HIGH" in pins["D7"]

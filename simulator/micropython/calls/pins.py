@@ -9,7 +9,7 @@ from simulator.micropython.calls import HostCalls
 
 PinId = int | str
 ASK = 2
-"""In `Runtime.levels`: the level changes unannounced, as PWM's does."""
+"""In `Runtime.levels`: the level changes unannounced, as PWM's does, or the read must be noted."""
 _PULLS = {"": Drive.FLOATING, "up": Drive.PULL_UP, "down": Drive.PULL_DOWN}
 
 
@@ -67,15 +67,22 @@ class Calls(HostCalls):
         self.write(number, not self._settings[number].value)
 
     def read(self, number: int) -> int:
-        return self.engine.gpios[number].level
+        level = self.engine.gpios[number].read()
+        self._publish(number)
+        return level
 
     def set_trigger(self, number: int, on_falling: bool, on_rising: bool) -> None:
+        if on_falling or on_rising:
+            self.read(number)
         self._triggers[number] = on_falling, on_rising
 
     def _publish(self, number: int) -> None:
-        setting = self._settings[number]
+        setting, gpio = self._settings[number], self.engine.gpios[number]
         self.runtime.latches[number] = setting.value
-        self.runtime.levels[number] = ASK if setting.mode == "taken" else self.engine.gpios[number].level
+        is_news = gpio.drive not in OUTPUT_DRIVES and (
+            not gpio.is_read or gpio.floats > gpio.was_read_floating
+        )
+        self.runtime.levels[number] = ASK if setting.mode == "taken" or is_news else gpio.level
 
     def _changed(self, number: int, level: int) -> None:
         self._publish(number)

@@ -94,7 +94,7 @@ class Pins(Api):
 
     def _level(self, pad: Pad) -> int:
         """The sketch keeps the answer, so the next edge of the pin's own signal has to be an event."""
-        level, edge_ns = pad.gpio.level, pad.gpio.next_own_edge_ns
+        level, edge_ns = pad.gpio.read(), pad.gpio.next_own_edge_ns
         if edge_ns not in (NEVER_NS, self._awaited_edges_ns.get(pad.number)):
             self._awaited_edges_ns[pad.number] = edge_ns
             self.chip.at(edge_ns, lambda: None)

@@ -146,7 +146,7 @@ class Sleep(Api):
     def _is_woken(self) -> bool:
         for source in sorted(self._enabled):
             levels = self._levels[source]
-            awake = [pad for pad, level in levels.items() if pad.gpio.level == level]
+            awake = [pad for pad, level in levels.items() if pad.gpio.read() == level]
             # The first ESP32 wakes when any of these pins is high, or when all are low.
             needs_all = (
                 source == Source.EXT1 and self.engine.board.mcu == "esp32" and not any(levels.values())

@@ -159,9 +159,19 @@ def test_the_html_report_has_the_traffic_as_text(project):
     assert "s): &lt;i&gt;" in page
 
 
+@pytest.mark.parametrize(
+    "check", ["wait-mqtt: {topic: lamp/hello, timeout: 1s}", "wait-http: {url: /log, timeout: 1s}"]
+)
+def test_what_was_sent_before_a_stimulus_is_no_answer_to_it(project, check):
+    assert play(project, "delay: 3s", check).ok
+    late = play(project, "delay: 3s", "write-serial: x", check)
+    assert "before the step" in late.scenario.failure.seen
+
+
 def test_the_pytest_board_gives_what_it_matched(project):
-    with closing(prepare(project).start()) as device:
-        board = BoardUnderTest(device, "simulator")
+    prepared = prepare(project)
+    with closing(prepared.start()) as device:
+        board = BoardUnderTest(device, "simulator", prepared)
         board.answer_http("*", body=b"ok")
         assert json.loads(board.expect_http("/log").body)["t"] == 24.5
         board.publish_mqtt("lamp/set", b"\xff")

@@ -48,8 +48,18 @@ def run(device, tmp_path):
         ("delay: 1ms", "expect-pin: {part-id: uno, name: 2, expected: 1}"),
         (*HALF, "expect-pwm: {part-id: uno, pin: 9, frequency: 490, duty: 0.5}"),
         ("delay: 1ms", "expect-pwm: {part-id: uno, pin: 13, duty: 0}"),
-        (*HALF, "expect-part: {part-id: pot, position: 0.4, tolerance: 0.1}"),
-        ("delay: 333ms", "delay: 667ms"),
+        (*HALF, "delay: 1ms", "expect-part: {part-id: pot, position: 0.4, tolerance: 0.1}"),
+        ("delay: 333ms", "delay: 667ms", "wait-serial: on"),
+        (
+            *HALF,
+            "delay: 9ms",
+            "expect-pulses: {part-id: uno, pin: 9, rate: 490, for: 100ms, tolerance: 0.01}",
+        ),
+        ("write-serial: b", "expect-pulses: {part-id: uno, pin: 7, count: 1, for: 50ms}"),
+        ("expect-pulses: {part-id: led, count: 0, for: 50ms}",),
+        ("delay: 9ms", "expect-no-serial: {text: '010', for: 9ms, since: now}"),
+        ("expect-no-serial: {regex: 'T=\\d'}", "delay: 9ms"),
+        ("wait-serial: on  # a real comment", "wait-serial: '010' #another"),
     ],
 )
 def test_what_holds_passes(run, steps):
@@ -80,6 +90,13 @@ def test_a_wait_that_nearly_matches_says_what_differs(run, text, hint):
         (("delay: 1ms", "expect-part: {part-id: led, lit: true}"), "lit = false"),
         ((*HALF, "expect-part: {part-id: pot, position: 0.4}"), "position = 0.5"),
         (("delay: 2s",), "limit"),
+        (("delay: 9ms", PRESS, "wait-serial: {text: '010', timeout: 9ms}"), "before the step"),
+        (("delay: 9ms", PRESS, "expect-no-serial: {text: '010', for: 1ms}"), "since: now"),
+        (("wait-serial: '>'", "expect-no-serial: '010'"), "before this step"),
+        (("expect-no-serial: {regex: 'T=\\d+'}", "write-serial: t", "delay: 50ms"), "line 2 forbids"),
+        (("write-serial: bb", "expect-pulses: {part-id: uno, pin: 7, count: 1, for: 50ms}"), "2 pulses"),
+        (("write-serial: bbb", "expect-pulses: {part-id: uno, pin: 7, rate: 50, for: 200ms}"), "whole time"),
+        (("wait-part: {part-id: led, lit: true}",), "lit = false; the run reached its limit"),
     ],
 )
 def test_what_does_not_hold_fails_at_its_step(run, steps, seen):
@@ -120,6 +137,12 @@ def test_a_crash_fails_the_step_that_it_happens_in(run):
         ("expect-part: {part-id: led, lite: true}", "Did you mean 'lit'"),
         ("expect-part: {part-id: led, lit: maybe}", "not maybe"),
         ("take-screenshot: {part-id: r, save-to: a.png}", "no display"),
+        ("wait-part: {part-id: led, lite: true}", "Did you mean 'lit'"),
+        ("expect-pulses: {part-id: pot, count: 1, for: 1s}", "Name a 'pin'"),
+        ("expect-pulses: {part-id: led, rate: 1, for: 1s}", "3 pulses or more"),
+        ("expect-pulses: {part-id: led, for: 1s}", "either 'count' or 'rate'"),
+        ("wait-serial: Order #2 done", "as in 'Order #2 done'"),
+        ("write-serial: led #ff0000", "for a comment"),
     ],
 )
 def test_what_the_circuit_lacks_is_refused_before_the_run(run, device, step, problem):
@@ -146,7 +169,39 @@ def test_what_the_circuit_lacks_is_refused_before_the_run(run, device, step, pro
 def test_a_state_is_compared_by_its_own_type(run, device, wanted, holds):
     state = {"text": "No. 010 ", "mode": "on", "cells": [[1, 2], []], "angle": None}
     device.circuit.part("r").state = lambda: state
-    assert run(f"expect-part: {{part-id: r, {wanted}}}").ok == holds
+    assert run("delay: 1ms", f"expect-part: {{part-id: r, {wanted}}}").ok == holds
+
+
+@pytest.mark.parametrize(
+    ("wanted", "shown", "holds"),
+    [
+        ("5 cm", "125 cm", False),
+        ("5 cm", "2.5 cm", False),
+        ("5 C", "T: -5 C", False),
+        ("T=2", "T=25", False),
+        ("T=25", "T=25.5", False),
+        ("T=25.", "T=25.5", True),
+        ("5 cm", "125 cm\n5 cm", True),
+        ("05", "2024-05-01", True),
+        ("30", "12:30.", True),
+        ("5度", "温度5度", True),
+    ],
+)
+def test_display_text_takes_numbers_whole(run, device, wanted, shown, holds):
+    device.circuit.part("r").state = lambda: {"text": shown}
+    assert run("delay: 1ms", f"expect-part: {{part-id: r, text: '{wanted}'}}").ok == holds
+
+
+def test_a_number_that_is_still_being_drawn_does_not_end_a_wait(run, device):
+    device.circuit.part("r").state = lambda: {"text": "T=2" if device.now_ns < 20 * MS else "T=25"}
+    assert not run("wait-part: {part-id: r, text: T=2, timeout: 200ms}").ok
+    assert run("wait-part: {part-id: r, text: T=25}").ok
+
+
+@pytest.mark.parametrize("before", [(), ("delay: 1us",), ("delay: 9ms", "reset: {}")])
+def test_a_check_before_the_firmware_runs_proves_nothing(run, before):
+    result = run(*before, "expect-part: {part-id: led, lit: false}", "delay: 9ms")
+    assert (result.verdict.status, "had begun to run" in describe(result)) == ("error", True)
 
 
 def test_pictures_are_saved_and_compared(run, device, tmp_path):
@@ -155,7 +210,7 @@ def test_pictures_are_saved_and_compared(run, device, tmp_path):
     compare = "take-screenshot: {part-id: r, compare-with: 图/a.png}"
     with pytest.raises(InputError, match="cannot read the picture"):
         run(compare)
-    assert run("take-screenshot: {part-id: r, save-to: 图\\a.png}", compare).ok
+    assert run("delay: 1ms", "take-screenshot: {part-id: r, save-to: 图\\a.png}", compare).ok
     picture.putpixel((5, 1), (0, 0, 1))
     assert "between (5, 1) and (5, 1)" in run(compare).failure.seen
     picture = Image.new("RGB", (9, 4))

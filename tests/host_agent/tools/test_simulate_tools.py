@@ -180,7 +180,8 @@ async def test_a_scenario_runs_inline_or_from_a_file(call_tool, ok, lamp):
 
 
 async def test_a_scenario_saves_a_picture_only_with_approval(call_tool, lamp):
-    steps = [{"take-screenshot": {"part-id": "lcd", "save-to": "shot.png"}}]
+    picture = {"take-screenshot": {"part-id": "lcd", "save-to": "shot.png"}}
+    steps = [{"expect-no-serial": {"text": "ERROR", "for": "10ms"}}, picture]
     for rules, mode, failure in [
         ((), "default", "refused"),
         (("write",), "plan", "refused"),

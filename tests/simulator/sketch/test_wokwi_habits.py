@@ -22,7 +22,7 @@ def prepared():
 @pytest.fixture
 def esp(prepared):
     with closing(prepared.start()) as device:
-        yield BoardUnderTest(device, "esp32")
+        yield BoardUnderTest(device, "esp32", prepared)
 
 
 def test_what_was_overlooked_is_told(esp):

@@ -1,0 +1,24 @@
+"""Gathers the findings of a run: all that the user should know beside its verdict."""
+
+from device_tools.prepare import Prepared
+from device_tools.scenarios.floating import floating_findings
+from simulator.circuit.circuit import Circuit
+
+
+def compiler_warnings(prepared: Prepared) -> list[str]:
+    """Those on the user's own code."""
+    if not (prepared.build and prepared.build.diagnostics):
+        return []
+    from device_tools.build.own_warnings import own_warnings
+
+    return own_warnings(prepared.build)
+
+
+def run_findings(prepared: Prepared, circuit: Circuit, *, with_floating: bool = True) -> list[str]:
+    """The compiler's warnings, the circuit's findings, floating inputs, and where a program is stuck.
+
+    A test that has passed needs no word on floating inputs, since it has been run with both levels.
+    """
+    floating = floating_findings(circuit) if with_floating else []
+    stuck = (getattr(board.engine, "stuck", str)() for board in circuit.boards)
+    return [*compiler_warnings(prepared), *circuit.findings, *floating, *filter(None, stuck)]

@@ -1,0 +1,111 @@
+"""`expect-pulses`, which counts how often a pin goes high or a part switches on."""
+
+from collections.abc import Callable
+
+from device_tools.device import Until
+from device_tools.durations import NS_PER_S, format_duration
+from device_tools.scenarios.scenario import Action
+from device_tools.scenarios.stage import Stage, Unmet
+from device_tools.scenarios.values import Value
+from simulator.errors import nearest
+
+RATE_TOLERANCE = 0.05
+PART_POLL_NS = 2_000_000
+SHORTEST_PAUSE_NS = 10_000_000
+"""A part that is off for less has not paused: a tone needs a few periods to be told from a steady level."""
+_ON_STATES = ("lit", "playing", "energized")
+
+
+class ExpectPulses(Action):
+    def __init__(self, value: Value) -> None:
+        value.allow(("part-id", "pin", "state", "for", "during", "count", "rate", "tolerance"))
+        self._value, self._pin, self._state = value, value.get("pin"), value.get("state")
+        self._part = value.get("part-id") if self._pin else value.need("part-id")
+        self._part_id = self._part.text() if self._part else None
+        """None is the board."""
+        count, rate, tolerance = map(value.get, ("count", "rate", "tolerance"))
+        if self._pin and self._state:
+            raise self._state.error("expect-pulses counts on a pin or on a state. Give only one.")
+        if bool(count) == bool(rate):
+            raise value.error("expect-pulses needs either 'count' or 'rate', which is in pulses a second.")
+        time = value.need("for", "during")
+        self._duration_ns = time.nonzero_duration_ns()
+        self._rate_hz = rate.number(0.001) if rate else None
+        if self._rate_hz is None:
+            self._count: float = value.need("count").whole(10**9)
+            self._tolerance = tolerance.number(0) if tolerance else 0
+        else:
+            self._count = self._rate_hz * self._duration_ns / NS_PER_S
+            self._tolerance = tolerance.number(0, 0.25) if tolerance else RATE_TOLERANCE
+            if self._count < 3:
+                raise time.error(f"a rate is measured on 3 pulses or more, which {time} is too short for.")
+        source = f":{self._pin}" if self._pin else f" {self._state}" if self._state else ""
+        wanted = f"{rate} times a second for" if rate else f"{count} times in"
+        self.summary = f"{self._part_id or 'pin'}{source} pulses {wanted} {time}"
+
+    @property
+    def expected(self) -> str:
+        if self._rate_hz:
+            return f"{self.summary}, within {100 * self._tolerance:g}%"
+        return self.summary + (f" ± {self._tolerance:g}" if self._tolerance else "")
+
+    def verify(self, stage: Stage) -> None:
+        self._reader(stage)()
+        shortest_ns = stage.device.shortest_period_ns(is_part=not self._pin)
+        if shortest_ns and not 0 < self._count <= self._duration_ns / shortest_ns:
+            raise self._value.error(
+                f"The bench can count only pulses that come, and at least {format_duration(shortest_ns)} "
+                "apart. Use expect-pwm, or keep this test for the simulator."
+            )
+
+    def run(self, stage: Stage) -> None:
+        starts_ns = self._pulse_starts(stage)
+        seen = f"{len(starts_ns)} pulse{'s' * (len(starts_ns) != 1)}"
+        if self._rate_hz is None:
+            is_right = abs(len(starts_ns) - self._count) <= self._tolerance
+        elif len(starts_ns) < 2:
+            is_right = False
+        else:
+            rate_hz = (len(starts_ns) - 1) * NS_PER_S / max(1, starts_ns[-1] - starts_ns[0])
+            seen += f", at {rate_hz:.4g} a second"
+            # Pulses at the right rate must also go on for the whole time.
+            lasted = abs(len(starts_ns) - rate_hz * self._duration_ns / NS_PER_S) <= 1.5
+            is_right = lasted and abs(rate_hz / self._rate_hz - 1) <= self._tolerance
+            seen += "" if lasted else ", but not for the whole time"
+        if not is_right:
+            raise Unmet(seen)
+
+    def _pulse_starts(self, stage: Stage) -> list[int]:
+        """A pulse that is under way at the beginning is not counted."""
+        is_on = self._reader(stage)
+        was_on = is_on()
+        pins = ((self._part_id, self._pin.text()),) if self._pin else ()
+        change = Until(lambda: is_on() != was_on, pins=pins, poll_ns=0 if pins else PART_POLL_NS)
+        end_ns = stage.elapsed_ns + self._duration_ns
+        starts_ns: list[int] = []
+        off_since_ns = None
+        while stage.elapsed_ns < end_ns and stage.wait(end_ns - stage.elapsed_ns, change):
+            was_on = not was_on
+            if not was_on:
+                off_since_ns = stage.elapsed_ns
+            elif pins or off_since_ns is None or stage.elapsed_ns - off_since_ns >= SHORTEST_PAUSE_NS:
+                starts_ns.append(stage.elapsed_ns)
+        return starts_ns
+
+    def _reader(self, stage: Stage) -> Callable[[], bool]:
+        device, part, pin = stage.device, self._part_id, self._pin
+        if pin:
+            with pin.blamed():
+                device.read_pin(pin.text(), part)
+            return lambda: device.read_pin(pin.text(), part) == 1
+        assert part
+        with self._value.blamed():
+            state = device.read_state(part)
+            names = [name for name in ([str(self._state)] if self._state else _ON_STATES) if name in state]
+        if not names or not all(isinstance(state[name], bool) for name in names):
+            switches = [name for name in state if isinstance(state[name], bool)]
+            raise (self._state or self._value).error(
+                f"Name a 'pin' of {part}, or a 'state' that is true or false. "
+                f"{nearest(str(self._state or ''), switches)}"
+            )
+        return lambda: any(map(device.read_state(part).__getitem__, names))

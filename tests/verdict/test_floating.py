@@ -1,0 +1,71 @@
+"""A result that rests on a floating input fails on every engine, and one that does not still passes."""
+
+import pytest
+
+from device_tools.scenarios.reader import parse_scenario
+from device_tools.simulate import simulate
+from device_tools.supervisor import Watch
+from tests.benches import scenario_text
+from tests.circuits import diagram_text
+
+POLLED = """void setup() { Serial.begin(115200); pinMode(4, INPUT); Serial.println("up"); }
+void loop() { if (digitalRead(4)) Serial.println("bell"); delay(10); }"""
+POLLED_IN_PYTHON = """import time, machine
+button = machine.Pin(4, machine.Pin.IN)
+print("up")
+while True:
+    if button.value():
+        print("bell")
+    time.sleep_ms(10)
+"""
+PROGRAMS = {
+    "avr": ("uno", "5V", "a.ino", POLLED),
+    "sketch": ("esp32", "3V3", "a.ino", POLLED),
+    "micropython": ("esp32", "3V3", "main.py", POLLED_IN_PYTHON),
+}
+RING = ("wait-serial: up", "delay: 50ms", "set-control: {part-id: btn, control: pressed, value: 1}")
+
+
+def write(folder, engine, *, has_pull_down=False, source=None):
+    board, supply, name, usual = PROGRAMS[engine]
+    wires = f"{board}:4=btn:1 btn:2={board}:{supply}" + f" btn:1=r:1 r:2={board}:GND" * has_pull_down
+    (folder / name).write_text(source or usual)
+    (folder / "diagram.json").write_text(diagram_text({"btn": "pushbutton", "r": "resistor"}, wires, board))
+    return folder
+
+
+def run(folder, *steps, **options):
+    scenario = parse_scenario(scenario_text(*steps)) if steps else None
+    return simulate(folder, duration_ns=10**9, scenario=scenario, **options)
+
+
+@pytest.mark.parametrize("engine", PROGRAMS)
+@pytest.mark.parametrize("has_pull_down", [False, True])
+def test_a_button_needs_its_pull_down(tmp_path, engine, has_pull_down):
+    result = run(write(tmp_path, engine, has_pull_down=has_pull_down), *RING, "wait-serial: bell")
+    assert result.ok == has_pull_down
+    assert ("4 while it floats" in "".join(result.verdict.reasons)) != has_pull_down
+
+
+@pytest.mark.parametrize("engine", PROGRAMS)
+def test_a_plain_run_gets_a_finding(tmp_path, engine):
+    result = run(write(tmp_path, engine))
+    assert result.ok
+    assert any("4 while it floats" in each for each in result.findings)
+
+
+def test_a_forbidden_text_is_tried_with_both_levels(tmp_path):
+    assert not run(write(tmp_path, "avr"), watch=Watch(fail_texts=["bell"])).ok
+
+
+def test_a_reading_that_changes_nothing_passes(tmp_path):
+    source = POLLED.replace(
+        'if (digitalRead(4)) Serial.println("bell");', "GPIOR0 = digitalRead(7);"
+    )
+    result = run(write(tmp_path, "avr", has_pull_down=True, source=source), *RING)
+    assert (result.ok, result.findings) == (True, [])
+
+
+def test_two_inputs_that_cancel_out_are_found(tmp_path):
+    source = POLLED.replace("digitalRead(4)", "digitalRead(6) != digitalRead(7)")
+    assert not run(write(tmp_path, "avr", has_pull_down=True, source=source), *RING).ok
