@@ -85,9 +85,9 @@ class Compare:
                 self.match(0, now)
         elif self.timer.counting.value == FAST_PWM:
             self.match(1, now)
-        elif self.in_use.value <= count:
+        elif matched or self.in_use.value <= count:
             # The pulse is centred on BOTTOM, so at TOP it is off unless it fills the period.
-            self.match(self.in_use.value == count, now)
+            self.match(self.in_use.value >= count, now)
 
     def set_output(self, level: int, now: int) -> None:
         if self.connected.value:

@@ -43,6 +43,12 @@ def test_extreme_compare_values_hold_the_pin(make, mode, ocr, level):
     assert (len(rig.run_ms(1).trace["PD6"]), rig.trace["PD6"][-1][1] & 1) == (changes, level)
 
 
+def test_a_match_at_top_sets_the_pin_although_the_next_value_is_out_of_reach(make):
+    main = f"""{OUTPUTS} OCR0A = OCR0B = 99; TCCR0A = 0x21; TCCR0B = _BV(WGM02); OCR0B = 200;
+      TCCR0B |= 1; WAIT(150); say(PIND & _BV(5));"""
+    assert make.c(main).said() == [32]
+
+
 def test_the_counter_counts_cycles_and_its_high_byte_is_latched(make):
     main = """TCCR1B = 1; uint16_t a = TCNT1; WAIT(1000); uint16_t b = TCNT1; say(b - a);
       TCNT1 = 0x01F0; uint8_t low = TCNT1L; WAIT(600); say(TCNT1H);"""
