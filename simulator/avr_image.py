@@ -12,12 +12,12 @@ _RAM_ENDS = {
 }
 """The chips with each RAMEND."""
 # avr-libc begins with: clr r1; out SREG, r1; ldi r28, lo8(__stack); ldi r29, hi8(__stack); out SPH, r29.
-_START_UP = re.compile(rb"\x11\x24\x1f\xbe([\xc0-\xcf][\xe0-\xef])([\xd0-\xdf][\xe0-\xef])\xde\xbf")
+START_UP = re.compile(rb"\x11\x24\x1f\xbe([\xc0-\xcf][\xe0-\xef])([\xd0-\xdf][\xe0-\xef])\xde\xbf")
 
 
 def require_built_for(mcu: str, title: str, image: bytes, file: str) -> None:
     """Raises InputError where it is sure. A program may have other start-up code, or move its stack."""
-    found = _START_UP.search(image)
+    found = START_UP.search(image)
     if not found or not any(mcu in chips for chips in _RAM_ENDS.values()):
         return
     low, high = (ldi[0] & 0x0F | (ldi[1] & 0x0F) << 4 for ldi in found.groups())

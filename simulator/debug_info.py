@@ -1,4 +1,4 @@
-"""Finds the functions and source lines of an address in an ELF file. Import it late: pyelftools is slow."""
+"""Finds the functions and source lines of an address in an ELF file. pyelftools is slow to import."""
 
 import io
 import posixpath
@@ -9,9 +9,6 @@ from functools import cache, cached_property, wraps
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
-
-from elftools.dwarf.callframe import FDE
-from elftools.elf.elffile import ELFFile
 
 from simulator.elf import AvrElf, Symbol
 from simulator.position import Location
@@ -68,12 +65,16 @@ class DebugInfo:
 
     @cached_property
     def _dwarf(self) -> Any:
+        from elftools.elf.elffile import ELFFile
+
         return ELFFile(io.BytesIO(self._elf)).get_dwarf_info(
             relocate_dwarf_sections=False, follow_links=False
         )
 
     @cached_property
     def _frames(self) -> list[Any]:
+        from elftools.dwarf.callframe import FDE
+
         entries = self._dwarf.CFI_entries()
         return [each for each in entries if isinstance(each, FDE) and each["initial_location"]]
 

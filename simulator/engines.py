@@ -4,10 +4,11 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from simulator.avr_image import require_built_for
 from simulator.boards import Board
 from simulator.engine import Engine, Listener
 from simulator.errors import InputError
-from simulator.firmware import read_firmware
+from simulator.firmware import Firmware, read_firmware
 from simulator.micropython.program import Program
 from simulator.parts.board import BoardPart
 from simulator.position import Origins
@@ -25,8 +26,12 @@ def install_firmware(
     elf: Path | None = None,
     project: Path | None = None,
     origins: Origins | None = None,
+    fqbn: str = "",
 ) -> None:
-    """A file that cannot be used leaves the old program running. The other arguments place its faults."""
+    """A file that cannot be used leaves the old program running.
+
+    `fqbn` may name an AVR's bootloader. The other arguments place the program's faults.
+    """
     if "sketch" in part.board.engines:
         from simulator.sketch.engine import SketchEngine
         from simulator.sketch.image import read_image
@@ -40,13 +45,17 @@ def install_firmware(
         return
     if "avr" not in part.board.engines:
         raise InputError(f"The simulated {part.board.title} runs MicroPython, and no firmware file.")
-    from simulator.avr.chips import CHIPS
-    from simulator.avr.engine import AvrEngine
-    from simulator.avr_image import require_built_for
-
     board, image = part.board, replace(read_firmware(firmware, elf=elf, project=project), origins=origins)
     if image.avr_family is None:
         require_built_for(board.mcu, board.title, image.flash, str(firmware))
+    install_avr(part, image, has_old_bootloader=board.has_old_bootloader(fqbn))
+
+
+def install_avr(part: BoardPart, image: Firmware, *, has_old_bootloader: bool) -> None:
+    from simulator.avr.chips import CHIPS
+    from simulator.avr.engine import AvrEngine
+
+    board = part.board
 
     def make_engine(listener: Listener) -> Engine:
         return AvrEngine(
@@ -56,6 +65,8 @@ def install_firmware(
             clock_hz=board.clock_hz,
             supply_volts=board.volts,
             boot_bytes=CHIPS[board.mcu].flash_bytes - board.flash_bytes,
+            has_old_bootloader=has_old_bootloader,
+            pin_names={pin.chip_pin: pin.name for pin in board.pins},
             start_ns=part.now_ns,
         )
 

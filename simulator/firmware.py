@@ -1,12 +1,13 @@
 """Reads a firmware file, Intel HEX or ELF, into the memory images that it describes."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from simulator.elf import AvrElf
+from simulator.avr_image import START_UP
+from simulator.elf import AvrElf, Symbol
 from simulator.errors import InputError
 from simulator.position import Origins
 
@@ -43,11 +44,20 @@ class Firmware:
     """Of the endless loop that exit() and abort() lead to, in flash."""
     heap_top_address: int | None = None
     """Where malloc keeps the top of the heap, if the program uses it."""
+    functions: Mapping[str, Symbol] = field(default_factory=dict, repr=False, compare=False)
+    """By their linker names, if the file has symbols."""
+    is_sketch: bool = False
+    """Whether its symbols show the Arduino core."""
     elf: bytes = field(default=b"", repr=False)
     """The ELF file of this very program, if there is one."""
     project: Path | None = None
     """The folder of the user's own sources."""
     origins: Origins | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it has avr-libc's start-up code, as any C or C++ program does."""
+        return bool(START_UP.search(self.flash))
 
 
 def read_firmware(path: Path, *, elf: Path | None = None, project: Path | None = None) -> Firmware:
@@ -120,18 +130,22 @@ def _hex_record(line: bytes, number: int) -> bytes:
 
 def _parse_elf(content: bytes) -> Firmware:
     elf = AvrElf(content)
-    addresses = {each.name: each.address for each in elf.symbols()}
+    symbols = list(elf.symbols())
+    addresses = {each.name: each.address for each in symbols}
+    image = _assemble(elf.chunks())
     variables = {
         name: address - _DATA_START
         for name, address in addresses.items()
         if _DATA_START <= address < _EEPROM_START - 1
     }
     return replace(
-        _assemble(elf.chunks()),
+        image,
         avr_family=elf.flags & _AVR_FAMILY_MASK,
         data_end=variables.get("__heap_start") or variables.get("_end"),
         stop_address=addresses.get("__stop_program"),
         heap_top_address=variables.get("__brkval"),
+        functions={each.name: each for each in symbols if each.address + each.size <= len(image.flash)},
+        is_sketch="timer0_overflow_count" in variables,
         elf=content,
     )
 

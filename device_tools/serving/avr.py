@@ -33,6 +33,8 @@ class AvrChip(Chip):
         flash = Memory(CHIPS[board.mcu].flash_bytes, locked_from=board.flash_bytes)
         self._memories = AvrMemories(signature, page_bytes, flash, Memory(board.eeprom_bytes))
         self._baud = mount.bootloader_baud or board.upload.speeds[0]
+        old = board.old_bootloader
+        self._is_old = avr_program.has_old_bootloader(self.engine) or bool(old and old.baud == self._baud)
         self._bootloader = None if self.engine else self._protocol(self._memories)
         self._firmware = Firmware(b"")
         self._opening = b""
@@ -120,7 +122,7 @@ class AvrChip(Chip):
             return
         self._bootloader = None
         assert self.mount.part
-        avr_program.start(self.mount.part, self._memories, self._firmware)
+        avr_program.start(self.mount.part, self._memories, self._firmware, has_old_bootloader=self._is_old)
         self._to_program(self._opening)
 
     def _to_program(self, data: bytes) -> None:

@@ -2,29 +2,24 @@
 
 from dataclasses import replace
 
-from simulator.avr.chips import CHIPS
 from simulator.avr.engine import AvrEngine
 from simulator.bootloaders.avr import ERASED, AvrMemories
 from simulator.engine import Engine
+from simulator.engines import install_avr
 from simulator.firmware import Firmware
 from simulator.parts.board import BoardPart
 
 
-def start(part: BoardPart, memories: AvrMemories, last: Firmware) -> None:
+def start(part: BoardPart, memories: AvrMemories, last: Firmware, *, has_old_bootloader: bool) -> None:
     """While the flash is as `last` has it, its symbols still serve to find and place faults."""
-    board, flash = part.board, bytes(memories.flash.contents.rstrip(ERASED))
+    flash = bytes(memories.flash.contents.rstrip(ERASED))
     program = last if flash == last.flash.rstrip(ERASED) else Firmware(flash)
     image = replace(program, eeprom=bytes(memories.eeprom.contents))
-    part.install(
-        lambda listener: AvrEngine(
-            CHIPS[board.mcu],
-            image,
-            listener,
-            clock_hz=board.clock_hz,
-            supply_volts=board.volts,
-            start_ns=part.now_ns,
-        )
-    )
+    install_avr(part, image, has_old_bootloader=has_old_bootloader)
+
+
+def has_old_bootloader(engine: Engine | None) -> bool:
+    return isinstance(engine, AvrEngine) and engine.has_old_bootloader
 
 
 def save(engine: Engine, memories: AvrMemories) -> Firmware:

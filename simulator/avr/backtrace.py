@@ -34,9 +34,17 @@ _Frame = tuple[int, int, Machine]
 _debug_info = lru_cache(maxsize=1)(DebugInfo)
 
 
+def debug_info_of(firmware: Firmware) -> DebugInfo:
+    return _debug_info(firmware.elf, firmware.project)
+
+
+def call_addresses(core: Core, decoder: Decoder, firmware: Firmware) -> Iterator[int]:
+    """In words, the innermost first."""
+    return _Unwinder(core, decoder, debug_info_of(firmware)).addresses()
+
+
 def position_of(core: Core, decoder: Decoder, firmware: Firmware) -> Position:
-    debug = _debug_info(firmware.elf, firmware.project)
-    addresses = _Unwinder(core, decoder, debug).addresses()
+    debug, addresses = debug_info_of(firmware), call_addresses(core, decoder, firmware)
     locations = (_naming_vector(each, core.chip) for pc in addresses for each in debug.locations(2 * pc))
     return Position(tuple(map(firmware.origins.explain, locations) if firmware.origins else locations))
 
@@ -147,9 +155,5 @@ class _Unwinder:
         while waiting and len(reached) < MOST_FOLLOWED_INSTRUCTIONS:
             if (pc := waiting.pop()) not in reached:
                 reached.add(pc)
-                each = self._decode(pc)
-                if each.form.flow not in (Flow.JUMP, Flow.AWAY):
-                    waiting.append(each.next)
-                if each.target is not None and each.form.flow is not Flow.CALL:
-                    waiting.append(each.target)
+                waiting += self._decode(pc).successors
         return reached

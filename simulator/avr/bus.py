@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from simulator.avr.chips import Unmodelled
 from simulator.avr.core import Core
+from simulator.avr.null_guard import NullGuard
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.wasm.memory import Cell
 
@@ -50,6 +51,8 @@ class Bus:
         # By address: the position in the list, counted from 1.
         self._reader_of = core.memory.array(core.chip.ram_start, 1)
         self._writer_of = core.memory.array(core.chip.ram_start, 1)
+        self.null_guard = NullGuard(core)
+        core.hooks["wrote_null"] = self.null_guard.written
         self._wild_read = core.fault(FirmwareCrash, f"it read {_PAST_THE_RAM}")
         self._wild_write = core.fault(FirmwareCrash, f"it wrote to {_PAST_THE_RAM}")
 
@@ -92,6 +95,8 @@ class Bus:
             self.core.run_events(now)
             self._writer_list[self._writer_of[address] - 1](value, now)
         else:
+            if address < self.core.chip.ram_start and self.null_guard.is_forbidden[address]:
+                self.null_guard.written(address, now)
             self.core.data[address] = value
 
 

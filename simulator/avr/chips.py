@@ -140,6 +140,8 @@ class Chip:
     ram_end: int
     eeprom_bytes: int
     vectors: int
+    io_registers: tuple[range, ...]
+    """Their data addresses. The others below the RAM are reserved."""
     ports: tuple[PortSpec, ...]
     timers: tuple[TimerSpec, ...]
     usarts: tuple[UsartSpec, ...]
@@ -160,6 +162,12 @@ class Chip:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pc_bytes", 3 if self.flash_bytes > 128 * 1024 else 2)
+
+
+def _ranges(text: str) -> tuple[range, ...]:
+    """From hexadecimal numbers and spans, such as `50 53-55`."""
+    spans = (each.split("-") for each in text.split())
+    return tuple(range(int(span[0], 16), int(span[-1], 16) + 1) for span in spans)
 
 
 def _pins(letter: str, count: int = 8) -> tuple[str, ...]:
@@ -220,6 +228,10 @@ ATMEGA328P = Chip(
     ram_start=0x100,
     ram_end=0x8FF,
     eeprom_bytes=1024,
+    io_registers=_ranges(
+        "23-2B 35-37 3B-48 4A-4E 50 53-55 57 5D-61 64 66 68-69 6B-70 78-7C 7E-82 84-8B B0-B4 B6 B8-BD "
+        "C0-C2 C4-C6"
+    ),
     vectors=26,
     ports=(PortSpec("B", 0x23), PortSpec("C", 0x26, width=7), PortSpec("D", 0x29)),
     timers=(
@@ -259,6 +271,10 @@ ATMEGA2560 = Chip(
     ram_start=0x200,
     ram_end=0x21FF,
     eeprom_bytes=4096,
+    io_registers=_ranges(
+        "20-48 4A-4E 50-51 53-55 57 5B-61 64-66 68-75 78-82 84-8D 90-92 94-9D A0-A2 A4-AD B0-B4 B6 B8-BD "
+        "C0-C2 C4-C6 C8-CA CC-CE D0-D2 D4-D6 100-10B 120-122 124-12D 130-132 134-136"
+    ),
     vectors=57,
     ports=(
         *(PortSpec(letter, 0x20 + 3 * n) for n, letter in enumerate("ABCDEF")),

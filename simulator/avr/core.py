@@ -206,8 +206,17 @@ class Core:
         self.fault_detail = self.state()
         self.hooks: dict[str, Callable[[int, int], int | None]] = {}
         """Instructions that a peripheral carries out. Each takes a number and the cycle."""
+        self.breakpoints: dict[int, str] = {}
+        """By address, a hook that runs before the instruction. If it gives nonzero, the run stops there."""
+        self.handler_sp = self._scratch()
+        """SP before the outermost interrupt handler that has not returned. 0 if there is none."""
+        self.handler_vector, self.handler_return = memory.cell(), memory.cell()
+        self.handler_entered_at, self.last_entered_at = memory.cell(), memory.cell()
+        self.idle_since, self.idle_until = self._scratch(), self._scratch()
+        """The last time during which the program did nothing but repeat itself, between interrupts."""
 
         self.stack = StackGuard(self)
+        self.handler_hangs = self.fault(FirmwareCrash, "it hangs in an interrupt handler")
         self._outside = self.fault(FirmwareCrash, "execution left the program and reached erased flash")
         self.program_words, self.unhandled_vectors = memory.cell(), memory.cell()
         """Where erased flash starts, and a bit for each vector without a handler."""
@@ -403,6 +412,12 @@ class Core:
         for byte in range(self.chip.pc_bytes):
             self.data[sp - byte] = self.pc.value >> 8 * byte
         self.SP.value = sp - self.chip.pc_bytes
+        self.last_entered_at.value = now
+        if sp >= self.handler_sp.value:
+            self.handler_sp.value = sp
+            self.handler_vector.value = vector
+            self.handler_return.value = self.pc.value
+            self.handler_entered_at.value = now
         self.I.value = 0
         self.on_entry[vector]()
         self.pc.value = self.vectors_start.value + vector * VECTOR_WORDS

@@ -14,6 +14,11 @@ def explain(core: Core, decoder: Decoder, position: Position, now_ns: int) -> Si
     cause = fault.message.format(detail)
     if fault is core.no_handler:
         cause += f". Add ISR({vector_name(core.chip, detail)}), or leave it disabled. {_RESTARTS}"
+    elif fault is core.handler_hangs:
+        cause += (
+            f": ISR({vector_name(core.chip, detail)}) never returns. Wire, millis() and Serial's input need "
+            "interrupts, which are off in a handler. Set a flag there, and do the work in loop()"
+        )
     elif fault is core.wild_jump:
         cause = _wild_jump(decoder, core.pc.value, detail)
     place = f"{place_in_words(position)}, after {now_ns / 1e9:.6f} s"

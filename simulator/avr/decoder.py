@@ -10,8 +10,10 @@ from simulator.avr.chips import IO_OFFSET, SPH, SPL
 from simulator.wasm.value import Value
 
 Z_REGISTERS = (30, 31)
+JUMP_ON_THE_SPOT = 0xCFFF
 MOST_WORDS_AFTER_NULL = 4096
 """The compiler may load a constant before the loop that uses it, and all of a sketch may be in that loop."""
+MOST_WORDS_AFTER_LOAD = 32
 FRAME_SET_UP_WORDS = 8
 """From reading SP to writing it back, in any prologue that avr-gcc makes."""
 # LDI and LDI, or SUBI and SBCI, of an even register and then an odd one.
@@ -129,6 +131,14 @@ class Instruction(NamedTuple):
     word_constant: int
     """Its byte constant and that of a neighbour, if they are the halves of one number. Otherwise 0."""
 
+    @property
+    def successors(self) -> Iterator[int]:
+        """Where it may go on, if a call is taken to come back."""
+        if self.form.flow not in (Flow.JUMP, Flow.AWAY):
+            yield self.next
+        if self.target is not None and self.form.flow is not Flow.CALL:
+            yield self.target
+
 
 class Decoder:
     """Reads instructions from one flash image."""
@@ -216,6 +226,14 @@ class Decoder:
             # Compiled code keeps 0 in R1.
             zeroing = {_LDI: ("k", 0), _MOV: ("r", 1), _EOR: ("r", register)}
             return opcode in zeroing and zeroing[opcode] in operands.items()
+        return False
+
+    def is_loaded(self, pc: int, register: int) -> bool:
+        """Whether the register then holds what was read from memory, rather than something worked out."""
+        for at, word, form in self._writes_before(pc, register, MOST_WORDS_AFTER_LOAD):
+            if form.fixed_bits[1] == _MOVW:
+                return self.is_loaded(at, self._operands_of(word, word)[0]["r"] + register % 2)
+            return bool(form.pointer) or form.fixed_bits[1] == _LDS
         return False
 
     def _follows_read(self, pc: int, code: int, register: int) -> bool:

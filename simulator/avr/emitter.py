@@ -66,8 +66,15 @@ class Emitter:
             instruction, self._core, stepwise=self._stepwise, is_anchored=self._anchor is not None
         ):
             operands = {**operands, "k": self.keep(byte_constant(self._word(0)))}
+        if node.breakpoint:
+            self._break(node.breakpoint)
         instruction.form.execute(self, **operands)
         self._cycles += instruction.form.cycles
+
+    def _break(self, hook: str) -> None:
+        self.locals.flush()
+        stop = f"{self._advance(0)} {self.leave(RESUMED)}"
+        self.lines.append(f"(if (i32.wrap_i64 {self._call(hook, 0, 0)}) (then {stop}))")
 
     def settle(self, label: Label) -> None:
         """Brings memory and $now up to date for the next instruction."""
@@ -259,6 +266,8 @@ class Emitter:
             return
         cycles = self.instruction.form.cycles
         if address < REGISTERS:
+            self.locals.flush()
+            self.lines.append(f"{self._call('wrote_null', 0, address)} drop")
             self[address] = value
         elif address == SREG:
             self._set_words(self._words_of(value))
@@ -281,6 +290,9 @@ class Emitter:
         """Outside the RAM the write may change anything, so the code goes on through an entry."""
         cycles = self.instruction.form.cycles
         stores = self._stores_for()
+        if self._node.is_member_write:
+            is_null = f"(i32.eq {wat(address)} {wat(self.instruction.operands['q'])})"
+            stores += f" (if {is_null} (then {self._call('wrote_null', 0, address)} drop))"
         self.lines.append(
             f"(if {self._outside_ram(address)} (then {stores} "
             f"{self._call('write', cycles, address, value)} drop "
@@ -377,6 +389,8 @@ class Emitter:
         self.locals.flush()
         self.lines += [
             self._refuse_wild(pc),
+            f"(if (i64.ge_u (i64.extend_i32_u {load_text(self._sp)}) {load64(self._core.handler_sp)}) (then "
+            f"{store64(self._core.handler_sp, '(i64.const 0)')}))",
             f"{self._advance(self.instruction.form.cycles)} {self.set_pc(pc)}",
             store64(self._core.enabled_at, "(local.get $now)"),
             f"(if (i64.ne {load64(self._core.pending)} (i64.const 0)) (then {self.attend_now()}))",

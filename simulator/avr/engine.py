@@ -1,14 +1,18 @@
 """An AVR chip as an Engine: the CPU and its peripherals, put together from the chip's data."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from simulator.avr.backtrace import debug_info_of, position_of
 from simulator.avr.bus import Bus
 from simulator.avr.chips import MCUSR, Chip
 from simulator.avr.core import Core
 from simulator.avr.cpu import Cpu
 from simulator.avr.crashes import explain
+from simulator.avr.decoder import JUMP_ON_THE_SPOT
 from simulator.avr.errands import Errand, Errands, Note
 from simulator.avr.foresight import Foresight
+from simulator.avr.hangs import Hangs
+from simulator.avr.libc_guard import LibcGuard
 from simulator.avr.peripherals import power as clocks
 from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
@@ -22,6 +26,7 @@ from simulator.avr.peripherals.spi import Spi
 from simulator.avr.peripherals.stretcher import Stretcher
 from simulator.avr.peripherals.timer import Timer
 from simulator.avr.peripherals.timer_prescalers import Prescalers
+from simulator.avr.peripherals.timer_sharing import TimerSharing
 from simulator.avr.peripherals.twi import Twi
 from simulator.avr.peripherals.usart import Usart
 from simulator.avr.peripherals.watchdog import EXTRF, PORF, WDRF, Watchdog
@@ -29,22 +34,30 @@ from simulator.avr.runtime import MEMORY_PAGES
 from simulator.avr.timebase import Timebase
 from simulator.bites import Bite, Bites, loop_message
 from simulator.engine import Drive, Listener, Outside
-from simulator.errors import FirmwareCrash, InputError
+from simulator.errors import FirmwareCrash, InputError, SimulatorError
 from simulator.firmware import Firmware
 from simulator.position import Position, place_in_words
 from simulator.wasm.sandbox import Sandbox
 
-JUMP_ON_THE_SPOT = 0xCFFF
 _RESTARTED = (
     "The program restarted by calling address 0, which resets no peripheral. "
     "If that was not meant, a function pointer is never set."
 )
 _STOPPED = (
-    "The program stopped for good {place}, by exit(), abort(), a failed assert() or a call of a pure "
-    "virtual function. Text that Serial still held is never sent."
+    "The program stopped for good {place}, by exit() or a return from main(). "
+    "Text that Serial still held is never sent."
+)
+_STARVED = (
+    "the watchdog ran out, after {} ms without wdt_reset(). A board restarts here. "
+    "Call wdt_reset() in whatever waits here, or give wdt_enable() a longer timeout"
+)
+_OLD_BOOTLOADER = (
+    "the watchdog reset the chip, and the old bootloader does not turn it off. A board then resets again "
+    "and again until its power is cut. Burn the new bootloader (Optiboot), and choose cpu=atmega328, "
+    "or nanoatmega328new in PlatformIO"
 )
 _CUT_SHORT = (
-    "Sleep or PRR stopped a serial port in the middle of a byte {place}. A board would garble that byte. "
+    "Sleep or PRR stopped a serial port in the middle of a byte {place}. That byte is garbled. "
     "Call Serial.flush() first."
 )
 
@@ -61,6 +74,8 @@ class AvrEngine:
         clock_hz: int,
         supply_volts: float,
         boot_bytes: int | None = None,
+        has_old_bootloader: bool = False,
+        pin_names: Mapping[str, str] | None = None,
         start_ns: int = 0,
         skips: bool = True,
     ) -> None:
@@ -73,6 +88,7 @@ class AvrEngine:
         self._supply_volts = supply_volts
         boot_start = chip.flash_bytes - (boot_bytes or chip.self_programming.boot_bytes)
         has_bootloader = not firmware.flash[boot_start:].strip(b"\xff")
+        self.has_old_bootloader = has_old_bootloader and has_bootloader
         sandbox = Sandbox(MEMORY_PAGES)
         core = self.core = Core(chip, sandbox.memory)
         bus = Bus(core)
@@ -83,7 +99,7 @@ class AvrEngine:
         self._pins = {name: pin for port in self._ports for name, pin in port.pins.items()}
         Control(bus, self._ports, boot_start)
         power = clocks.Power(bus, timebase)
-        self._add_timers_and_inputs(bus, power)
+        self._add_timers_and_inputs(bus, power, pin_names or {})
         self._add_links(bus, power)
         eeprom = self._eeprom = Eeprom(bus, timebase)
         SelfProgramming(
@@ -98,6 +114,8 @@ class AvrEngine:
         self._watchdog = Watchdog(bus, timebase, Errand(errands, self._bite), has_bootloader=has_bootloader)
         self._bites = Bites()
         self._reset_loop = core.fault(FirmwareCrash, loop_message("wdt_reset()", "wdt_enable()"))
+        self._starved = core.fault(FirmwareCrash, _STARVED)
+        self._boot_loop = core.fault(FirmwareCrash, _OLD_BOOTLOADER)
         self._started, self._started_ns, self._had_input = 0, 0, False
         self._noted: set[tuple[str, int]] = set()
         core.hooks["restarted"] = Note(errands, _RESTARTED).on_instruction
@@ -106,14 +124,27 @@ class AvrEngine:
         _load(firmware.flash, core.flash.view, f"the flash of an {chip.name}")
         _load(firmware.eeprom, eeprom.contents.view, f"the EEPROM of an {chip.name}")
         core.stack.place(firmware.data_end, firmware.heap_top_address)
+        LibcGuard(core, errands, firmware)
+        if firmware.is_compiled:
+            bus.null_guard.switch_on()
         core.finish()
         self._foresight = Foresight(
             core, self._ports, [eeprom.contents, self._voltages.uv, bus.floating, bus.floating_used]
         )
         self._cpu = Cpu(sandbox, bus, f"{chip.name} {clock_hz} {supply_volts}", skips=skips)
+        self._hangs = Hangs(
+            bus,
+            self._cpu,
+            self._foresight,
+            timebase,
+            firmware,
+            position=self.position,
+            is_reset_due=lambda: self._watchdog.bite.is_due.value,
+        )
         # Plain views, since a part that answers each edge has these read tens of thousands of times a second.
         self._now, self._errands_due = core.now.word.view, errands.due.word.view
         self._pc, self._stop_pc = core.pc.word.view, (firmware.stop_address or -2) // 2
+        self._handler_sp = core.handler_sp.word.view
         self._port_logs = [(port.logged_pins.word.view, port) for port in self._ports]
         counts = (self._serial.sent_count, self._spi.sent_count, *self._twi.reasons_to_report)
         self._link_logs = [each.word.view for each in counts]
@@ -123,7 +154,7 @@ class AvrEngine:
         self.now_ns = self._to_ns(self._now[0])
         self._reset(PORF)
 
-    def _add_timers_and_inputs(self, bus: Bus, power: clocks.Power) -> None:
+    def _add_timers_and_inputs(self, bus: Bus, power: clocks.Power, names: Mapping[str, str]) -> None:
         pins, io_clock = self._pins, power.gate(clocks.IO_CLOCK)
         int0 = ExternalInterrupts(bus, pins, io_clock).lines[0]
         PinChangeInterrupts(bus, pins)
@@ -131,6 +162,8 @@ class AvrEngine:
         for spec, bit in zip(self.core.chip.timers, clocks.PRTIM, strict=False):
             with power.clocking(clocks.IO_CLOCK if spec.clock_pin else clocks.TIMER2_CLOCK, bit) as gate:
                 timers.append(Timer(bus, spec, pins, gate))
+            pwm_pins = [names.get(each.pin, each.pin) for each in spec.compares]
+            TimerSharing(timers[-1], len(timers) - 1, pwm_pins, self._errands, self._function_at)
         self._voltages = Voltages(bus, pins, round(self._supply_volts * 1e6))
         with power.clocking(clocks.ADC_CLOCK, clocks.PRADC) as gate:
             adc = Adc(bus, self._voltages, gate)
@@ -142,8 +175,9 @@ class AvrEngine:
         chip, pins, listener = self.core.chip, self._pins, self._listener
         usarts, cut_short = [], Note(self._errands, _CUT_SHORT)
         for spec, bit in zip(chip.usarts, clocks.PRUSART, strict=False):
-            with power.clocking(clocks.IO_CLOCK, bit, cut_short):
+            with power.clocking(clocks.IO_CLOCK, bit, cut_short) as gate:
                 usarts.append(Usart(bus, spec, pins, listener.is_wired))
+                gate.on_stop.append(usarts[-1].clock_stopped)
         self._serial = usarts[0]
         with power.clocking(clocks.IO_CLOCK, clocks.PRSPI):
             self._spi = Spi(
@@ -178,13 +212,29 @@ class AvrEngine:
                 self._errands.run()
             if self._pc[0] == self._stop_pc:
                 self._note(_STOPPED)
+            elif self._handler_sp[0] and not cpu.has_fault:
+                self._hangs.check_handler(is_final=False)
         if cpu.has_fault:
-            raise explain(self.core, self._cpu.translations.decoder, self.position(), self.now_ns)
+            raise self._fault()
+
+    def _fault(self) -> SimulatorError:
+        return explain(self.core, self._cpu.translations.decoder, self.position(), self.now_ns)
+
+    def stuck(self) -> str | None:
+        """For the end of a run. Raises FirmwareCrash if that ends while an interrupt handler hangs."""
+        if self._cpu.has_fault or self._pc[0] == self._stop_pc:
+            return None
+        self._catch_up()
+        self._hangs.check_handler(is_final=True)
+        if self._cpu.has_fault:
+            raise self._fault()
+        return self._hangs.stuck(self._started)
 
     def position(self) -> Position:
-        from simulator.avr.backtrace import position_of
-
         return position_of(self.core, self._cpu.translations.decoder, self.firmware)
+
+    def _function_at(self, pc: int) -> str | None:
+        return debug_info_of(self.firmware).locations(2 * pc)[0].function
 
     def floating_reads(self) -> Collection[str]:
         """The pins whose level the program has used while nothing drove or pulled them."""
@@ -279,15 +329,20 @@ class AvrEngine:
     def _bite(self, now: int) -> None:
         core, watchdog = self.core, self._watchdog
         is_unfed = core.fed_at.value <= watchdog.set_at.value
+        is_on_the_spot = core.flash.view.cast("H")[core.pc.value] == JUMP_ON_THE_SPOT
         bite = Bite(
             uptime_ns=self.now_ns - self._started_ns,
             timeout_ns=1000 * watchdog.timeout_us(),
             is_asleep=bool(core.asleep.value),
-            is_parked=is_unfed and core.flash.view.cast("H")[core.pc.value] == JUMP_ON_THE_SPOT,
+            is_parked=is_unfed and is_on_the_spot,
             had_input=self._had_input,
             memory=bytes(core.data.view[core.chip.ram_start :]) + bytes(self._eeprom.contents.view),
         )
-        if self._bites.makes_loop(bite):
+        if self.has_old_bootloader:
+            self._boot_loop.mark(0)
+        elif not (is_on_the_spot or bite.is_asleep):
+            self._starved.mark(bite.timeout_ns // 1_000_000)
+        elif self._bites.makes_loop(bite):
             self._reset_loop.mark(bite.uptime_ns // 1_000_000)
         else:
             self._note(bite.describe("wdt_reset()"))

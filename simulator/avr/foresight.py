@@ -23,13 +23,19 @@ class Foresight:
 
     def try_out(self, run: Callable[[], int | None]) -> int | None:
         """`run` gives the time at which it had to stop. If a pin was the cause, its time is given instead."""
-        copies = list(map(bytes, self._views))
+        copies = self.save()
         try:
             stopped_ns = run()
             return None if stopped_ns is None else min([stopped_ns, *self._alerts_ns()])
         finally:
-            for view, copy in zip(self._views, copies, strict=True):
-                view[:] = copy
+            self.restore(copies)
+
+    def save(self) -> list[bytes]:
+        return list(map(bytes, self._views))
+
+    def restore(self, copies: list[bytes]) -> None:
+        for view, copy in zip(self._views, copies, strict=True):
+            view[:] = copy
 
     def _alerts_ns(self) -> list[int]:
         return [

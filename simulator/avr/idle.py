@@ -16,6 +16,8 @@ MOST_VISITS = 400
 FIRST_WINDOW = 4
 FIRST_PATIENCE = 8
 TOO_LATE = -1
+IDLE_GAP_CYCLES = 300_000
+"""Skips that are further apart than this are of two different waits."""
 
 
 class IdleSkipper:
@@ -25,6 +27,10 @@ class IdleSkipper:
         self.copy = memory.array(len(core.whole_state))
         self.pc, self.copied_at, self.copied_visit = memory.cell(), memory.cell(), memory.cell()
         self.window, self.usual_window = memory.cell(), memory.cell(FIRST_WINDOW)
+        self.visits = memory.array(MOST_VISITS + 1, 4)
+        """The region entries that the probe has passed."""
+        self.loop, self.loop_length = memory.array(MOST_VISITS + 1, 4), memory.cell()
+        """Those of one pass of the loop that was last skipped."""
         self.wait = memory.cell(FIRST_WAIT_CYCLES)
         self.counter_probes, self.patience = memory.cell(), memory.cell(FIRST_PATIENCE)
         """Probes that failed in code that reads a counter since a lookahead last helped, and how
@@ -49,6 +55,7 @@ class IdleSkipper:
             return now
         core.gate.value = 0
         core.probe_visits.value = visits + 1
+        self.visits[visits] = pc
         if not visits:
             self.heat.sample(pc, now)
             core.counter_was_read.value = 0
@@ -80,6 +87,7 @@ class IdleSkipper:
         skipped = room // period * period
         self.usual_window.value = core.probe_visits.value - self.copied_visit.value
         self.wait.value = FIRST_WAIT_CYCLES
+        self._note_loop(now, now + skipped)
         core.enabled_at.value += skipped
         if core.fed_at.value > self.copied_at.value:
             core.fed_at.value += skipped
@@ -87,9 +95,24 @@ class IdleSkipper:
         core.probe_from(now + room)
         return now + skipped
 
+    def _note_loop(self, start: int, end: int) -> None:
+        core = self.core
+        if start - core.idle_until.value > IDLE_GAP_CYCLES or not core.idle_until.value:
+            core.idle_since.value = start
+        core.idle_until.value = end
+        length = 0
+        while length < self.usual_window.value:
+            self.loop[length] = self.visits[self.copied_visit.value + length]
+            length += 1
+        self.loop_length.value = length
+
+    def last_loop(self) -> list[int]:
+        return sorted(set(self.loop.view[: self.loop_length.value]))
+
     def looked_ahead(self, skipped: int, now: int) -> int:
         """A lookahead has found cycles to skip. It will again soon, so there is no need to probe."""
         self.counter_probes.value = 0
+        self.core.idle_until.value = 0
         self.core.skipped_cycles.value += skipped
         self.core.probe_from(now + skipped + UNPROBED_CYCLES)
         return now + skipped

@@ -45,6 +45,8 @@ def _effect(node: Node, bus: Bus) -> tuple[Flags, Flags]:
     instruction = node.instruction
     form, address = instruction.form, instruction.operands.get("address")
     acts = form.writes_address and (address in bus.writers or address in bus.core.stack.heap_top)
+    if node.breakpoint:
+        return ALL_FLAGS, frozenset()
     if form.flow is Flow.CALL and node.successors:
         return frozenset(), frozenset()
     if form.flow in (Flow.CALL, Flow.AWAY) or form.pointer or acts or address in (SREG, SPL, SPH):

@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from simulator.avr.bus import Bus
-from simulator.avr.chips import SPH, SPL
+from simulator.avr.chips import IO_OFFSET, SPH, SPL
 from simulator.avr.core import Core
 from simulator.avr.decoder import Decoder, Flow, Instruction
 from simulator.wasm.value import Operand, wat
@@ -40,6 +40,9 @@ class Node(NamedTuple):
     """Where it goes on without leaving by a call or return, and in how many cycles."""
     used_bits: Operand = 0xFF
     """Of the byte that it loads, if that may be a PINx register."""
+    is_member_write: bool = False
+    """Whether it is an STD that would reach an I/O register only through a null pointer."""
+    breakpoint: str | None = None
 
     @classmethod
     def of(cls, instruction: Instruction, calls: Label = (), into: Label | None = None) -> "Node":
@@ -52,6 +55,10 @@ class Node(NamedTuple):
         if target and (into or flow is not Flow.CALL):
             successors.append((target, instruction.taken_cycles))
         return cls(instruction, following, target, tuple(successors))
+
+    def copied(self, calls: Label, into: Label | None = None) -> "Node":
+        moved = Node.of(self.instruction, calls, into)
+        return self._replace(next=moved.next, target=moved.target, successors=moved.successors)
 
 
 class Margin(NamedTuple):
@@ -100,6 +107,8 @@ class Region:
                 each.follows_null,
                 _written(each) in core.stack.heap_top,
                 wat(node.used_bits),
+                node.is_member_write,
+                node.breakpoint,
             )
             content.append((placed(label), placed(node.next), is_far or placed(node.target), code, facts))
         return repr((stepwise, content, list(map(placed, self.entries)))).encode()
@@ -130,6 +139,7 @@ class RegionFinder:
 
     def __init__(self, decoder: Decoder, bus: Bus, used_bits: Callable[[Instruction], Operand]) -> None:
         self._decoder, self._used_bits, self._pin_registers = decoder, used_bits, bus.pin_registers
+        self._breakpoints = bus.core.breakpoints
         self._node_at = cache(self._make_node)
         self._function = cache(self._whole_function)
         self._readers = bus.readers
@@ -141,7 +151,17 @@ class RegionFinder:
         may_read_pins = each.operands.get("address") in self._pin_registers or (
             each.form.pointer and not each.form.pointer_step
         )
-        return node._replace(used_bits=self._used_bits(each)) if may_read_pins else node
+        return node._replace(
+            used_bits=self._used_bits(each) if may_read_pins else node.used_bits,
+            is_member_write=self._is_member_write(each),
+            breakpoint=self._breakpoints.get(pc),
+        )
+
+    def _is_member_write(self, each: Instruction) -> bool:
+        """In `(&PORTB)[3 * n]` too, the pointer may be 0 and the offset a register's address."""
+        if "r" not in each.operands or each.operands.get("q", 0) < IO_OFFSET:
+            return False
+        return self._decoder.is_loaded(each.pc, each.form.pointer + 1)
 
     def for_steps(self, start: int, is_translated: Callable[[int], object]) -> Region:
         """Steps check before every instruction, so they need no entries."""
@@ -195,7 +215,8 @@ class RegionFinder:
         self, nodes: dict[Label, Node], found: dict[Label, Node], calls: Label, room: int, largest: _Largest
     ) -> int:
         """Gives the room that is left for copies."""
-        for instruction, *_, used_bits in found.values():
+        for node in found.values():
+            instruction = node.instruction
             label, form = (*calls, instruction.pc), instruction.form
             target = instruction.target or 0
             may_copy = (
@@ -203,12 +224,12 @@ class RegionFinder:
             )
             most = min(room, largest(target)) if may_copy else 0
             if most and 0 < len(callee := self._function(target)) <= most:
-                nodes[label] = Node.of(instruction, calls, (*label, target))
+                nodes[label] = node.copied(calls, (*label, target))
                 room = self._add(nodes, callee, label, room - len(callee), largest)
             elif calls and form.is_return:
-                nodes[label] = Node.of(instruction, calls, nodes[calls].next)
+                nodes[label] = node.copied(calls, nodes[calls].next)
             else:
-                nodes[label] = Node.of(instruction, calls)._replace(used_bits=used_bits)
+                nodes[label] = node.copied(calls)
         return room
 
 

@@ -20,7 +20,7 @@ class StackGuard:
         """The addresses of the two bytes of `__brkval`, if they are known."""
         self._heap_top_address, self._data_end = core.memory.cell(), core.memory.cell(core.chip.ram_start)
         self.floor = core.state()
-        self._heap_is_moving, self._has_own_stacks = core.state(), core.state()
+        self._heap_is_moving, self.has_own_stacks = core.state(), core.state()
         self._left = core.fault(FirmwareCrash, f"the stack left the RAM {_AT_SP}. Look for {_STACK_USES}")
         self._hit_data = core.fault(
             FirmwareCrash,
@@ -52,13 +52,13 @@ class StackGuard:
 
     def switched(self, unused: int, now: int) -> None:
         """SP was loaded with an address among the variables, as a task switch does. That is no overflow."""
-        self._has_own_stacks.value = 1
+        self.has_own_stacks.value = 1
         self.floor.value = self._chip.ram_start
 
     def heap_moved(self, unused: int, now: int) -> None:
         """One byte of the heap's top was written. Only after the second does it mean anything."""
         self._heap_is_moving.value ^= 1
-        if not self._has_own_stacks.value:
+        if not self.has_own_stacks.value:
             address = self._heap_top_address.value
             top = 0 if self._heap_is_moving.value else self._data[address] | self._data[address + 1] << 8
             self.floor.value = min(max(top, self._data_end.value), self._chip.ram_end - 2)

@@ -57,7 +57,8 @@ class Translations:
         core = self._core
         program = bytes(core.flash.view).rstrip(b"\xff")
         core.program_words.value = -(-len(program) // 2)
-        file = self._modules.path_for(self._key + repr(core.stack.heap_top).encode() + program)
+        symbols = (core.stack.heap_top, sorted(core.breakpoints.items()))
+        file = self._modules.path_for(self._key + repr(symbols).encode() + program)
         self._outlines = Outlines(file.with_suffix(".outlines"))
         core.unhandled_vectors.value = unhandled_vectors(core.chip, self.decoder)
         self._finder = RegionFinder(

@@ -69,7 +69,7 @@ class _Search:
         waiting, seen = [_Path(load.next, (), {d: _AS_LOADED}, {d: None})], set[object]()
         while waiting and self._fixed != ALL_BITS:
             path = waiting.pop()
-            key = (path.pc, path.returns, *path.copies.items(), _known(path))
+            key = (path.pc, path.returns, *path.copies.items(), len(path.values))
             if len(seen) >= MOST_FOLLOWED_INSTRUCTIONS:
                 self._use(path, *path.copies)
             elif path.copies and key not in seen:
@@ -105,10 +105,11 @@ class _Search:
             return [path._replace(pc=each.target or 0, returns=(*returns, each.next))]
         if flow is Flow.CALL and each.form.pushes:
             self._use(path, *_ARGUMENTS, isa.Z, isa.Z + 1)
-            path.values.update(dict.fromkeys(range(_RAM + 1)))
         self._apply(each, path)
-        following = {each.target} if flow is Flow.JUMP else {each.next, each.target}
-        return [path._replace(pc=pc) for pc in following if pc is not None]
+        if flow is not Flow.NEXT:
+            # So that paths which meet again are followed only once.
+            path.values.update(dict.fromkeys(range(-1, _RAM + 1)))
+        return [path._replace(pc=pc) for pc in each.successors]
 
     def _apply(self, each: Instruction, path: _Path) -> None:
         execute, operands, copies = each.form.execute, each.operands, path.copies
@@ -166,10 +167,6 @@ class _Search:
 def _value(path: _Path, register: int) -> Operand | None:
     """A register is in memory at the address of its number."""
     return path.values.get(register, Value(load_text((register, 1))))
-
-
-def _known(path: _Path) -> frozenset[tuple[int, str]]:
-    return frozenset((place, "" if value is None else wat(value)) for place, value in path.values.items())
 
 
 def _loaded(path: _Path, address: Operand) -> Value | None:

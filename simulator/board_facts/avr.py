@@ -1,6 +1,6 @@
 """The AVR boards. Upload settings and USB ids are from the Arduino core's boards.txt."""
 
-from simulator.board_facts.board import Board, BoardPin
+from simulator.board_facts.board import Board, BoardPin, OldBootloader
 from simulator.board_facts.link import CH340, FT232R, RESET_BY_DTR, Upload, UsbId
 
 _ARDUINO_CC, _ARDUINO_ORG = 0x2341, 0x2A03
@@ -110,6 +110,8 @@ AVR_BOARDS = (
         part_types=("wokwi-arduino-nano",),
         upload=Upload("arduino", (115_200, 57_600)),  # Many clones have the old bootloader.
         usb_ids=(FT232R, CH340),
+        # ATmegaBOOT's Makefile builds this one without WATCHDOG_MODS.
+        old_bootloader=OldBootloader("cpu=atmega328old", 57_600),
         platformio_ids=("nanoatmega328", "nanoatmega328new"),
         lines=RESET_BY_DTR,
         engines=("avr",),

@@ -30,6 +30,15 @@ class BoardPin:
     """1 for DAC1 and 2 for DAC2."""
 
 
+@dataclass(frozen=True)
+class OldBootloader:
+    """A bootloader that some boards of a kind have, and that leaves the watchdog on after a reset."""
+
+    option: str
+    """What selects it in an FQBN."""
+    baud: int
+
+
 @dataclass(frozen=True, eq=False)
 class Board:
     name: str
@@ -62,6 +71,11 @@ class Board:
     default_pins: Mapping[str, int] = field(default_factory=dict)
     """The GPIO that a sketch gets as SDA, SCL, SCK, MOSI, MISO, SS, TX, RX and LED or RGB_LED."""
     cores: int = 1
+    old_bootloader: OldBootloader | None = None
+
+    def has_old_bootloader(self, fqbn: str) -> bool:
+        options = "".join(fqbn.split(":")[3:]).split(",")
+        return self.old_bootloader is not None and self.old_bootloader.option in options
 
     def aliases_on(self, part_type: str) -> Mapping[str, str]:
         return {**self.aliases, **self.part_aliases.get(part_type, {})}

@@ -104,6 +104,22 @@ CRASHES = {
         "returned to address 0x8282, outside the program",
         "A",
     ),
+    "a failed assertion": (
+        """#include <assert.h>
+        void setup() {
+          assert(!one); // A
+        }""",
+        r"assert\(\) failed",
+        "A",
+    ),
+    "a write through null": (
+        """struct Log { char text[40]; int count; } *volatile journal;
+        void setup() {
+          journal->count = 1; // A
+        }""",
+        "wrote through a null pointer, to address 0x002[89]",
+        "A",
+    ),
     "an invalid opcode": (
         """void setup() {
           asm volatile("nop $ .word 0x9404"); // A
@@ -145,7 +161,7 @@ CRASHES = {
 }
 
 
-ON_THE_MEGA = ["recursion", "a null pointer", "an interrupt with no handler"]
+ON_THE_MEGA = ["recursion", "a null pointer", "an interrupt with no handler", "a failed assertion"]
 
 
 @pytest.mark.parametrize(("name", "board"), [*product(CRASHES, ["uno"]), *product(ON_THE_MEGA, ["mega"])])
@@ -295,7 +311,7 @@ def test_the_usual_way_to_restart_a_sketch_is_noted_and_no_crash(project, board,
     assert "restarted by calling address 0" in result.circuit.findings[0]
 
 
-def test_a_failed_assertion_is_noted_with_its_line(project):
-    result = _run(project, "#include <assert.h>\nvoid setup() {\n  assert(!one);\n}")
+def test_exit_is_noted_with_its_line(project):
+    result = _run(project, "void setup() {\n  Serial.begin(9600);\n  exit(1);\n}")
     assert result.fault is None
     assert "stopped for good in setup() at 主.ino:5" in result.circuit.findings[0]

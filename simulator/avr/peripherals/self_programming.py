@@ -5,9 +5,9 @@ from collections.abc import Callable
 from simulator.avr.bus import Bus
 from simulator.avr.chips import RAMPZ, SPMCSR
 from simulator.avr.core import NEVER, Event, Interrupt
-from simulator.avr.errands import Errand, Errands, Note
+from simulator.avr.errands import Errand, Errands
 from simulator.avr.timebase import Timebase
-from simulator.errors import NotSimulated
+from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.wasm.memory import Cell
 
 # The commands in SPMCSR. Any other value does nothing.
@@ -49,9 +49,8 @@ class SelfProgramming:
         self.boot_pc = core.memory.cell(boot_start // 2)
         self.over, self.programmed = Event(core, self._end), Event(core, self._end)
         self.operation = Errand(errands, self._operate)
-        self.outside_boot = Note(
-            errands,
-            f"SPM did nothing {{place}}: it works only from the boot section, at {boot_start:#06x}.",
+        self.outside_boot = core.fault(
+            FirmwareCrash, "SPM does nothing here: it works only from the boot section, at {:#06x}"
         )
         self.locking = core.fault(NotSimulated, "setting the boot lock bits (BLBSET)")
         self._buffer = bytearray(ERASED * spec.page_bytes)
@@ -97,7 +96,7 @@ class SelfProgramming:
 
     def spm(self, unused: int, now: int) -> None:
         if self.core.pc.value < self.boot_pc.value:
-            self.outside_boot.give()
+            self.outside_boot.trip(2 * self.boot_pc.value, now)
         elif self.command.value == LOCK_BITS:
             self.locking.trip(0, now)
         elif self.command.value and not self.is_programming.value:

@@ -4,7 +4,7 @@ In the timing diagrams every flag and pin changes on the tick where the counter 
 an OCR, TOP, BOTTOM or MAX. So only those ticks are simulated, and between them TCNT is worked out on reading.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from simulator.avr.bus import Bus, Forecast
 from simulator.avr.chips import TimerSpec
@@ -55,6 +55,8 @@ class Timer:
         self.overflow = Interrupt(core, spec.overflow_vector, self.TIFR.bits(0), self.TIMSK.bits(0))
         self.interrupts = [self.overflow, *(compare.interrupt for compare in self.compares)]
         self.capture: Capture | None = None
+        self.before_tccra: list[Callable[[int], None]] = []
+        """Each is given a new value of TCCRA before it takes effect."""
         self._connect(bus, spec, pins)
 
     def _connect(self, bus: Bus, spec: TimerSpec, pins: Mapping[str, Pin]) -> None:
@@ -193,6 +195,8 @@ class Timer:
     def write_tccra(self, value: int, now: int) -> None:
         # digitalWrite and digitalRead write it unchanged on every PWM pin.
         if value != self.TCCRA.value:
+            for each in self.before_tccra:
+                each(value)
             self.catch_up(now)
             self.TCCRA.value = value
             self.configure(now)

@@ -20,6 +20,7 @@ RECEIVE_DEPTH = 3
 """Two frames in the receive buffer and one in the shift register."""
 FRAME_BITS = 16
 EMPTY = -1
+GARBLED = 0xFF
 
 
 class Usart:
@@ -111,6 +112,11 @@ class Usart:
                 self._start_sending(now)
             else:
                 self.UDRE.clear()
+
+    def clock_stopped(self, now: int) -> None:
+        """The terminal goes on sampling the line, and so gets a wrong byte."""
+        if self.shifting.value != EMPTY:
+            self.shifting.value = GARBLED
 
     def _start_sending(self, now: int) -> None:
         self.shifting.value = self.buffered.value

@@ -36,7 +36,10 @@ WAITS = {
         "TIMSK0 = 0; WDTCSR = _BV(WDIE);",
         "while (!(PIND & 4)) wdt_reset(); while (PIND & 4) {}",
     ),
-    "watchdog resets": ("if (!(MCUSR & _BV(WDRF))) wdt_enable(WDTO_250MS);", f"{TOGGLE} delay(37);"),
+    "watchdog resets": (
+        "if (!(MCUSR & _BV(WDRF))) wdt_enable(WDTO_250MS);",
+        f"{TOGGLE} delay(37); if (WDTCSR & _BV(WDE)) for (;;) {{}}",
+    ),
     "power-down": (
         "WDTCSR = _BV(WDIE); set_sleep_mode(SLEEP_MODE_PWR_DOWN);",
         f"{TOGGLE} Serial.flush(); sleep_mode(); delay(50);",

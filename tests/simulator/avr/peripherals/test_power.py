@@ -92,6 +92,11 @@ def test_sleeping_with_a_byte_under_way_is_noted(make):
     assert "Serial.flush()" in rig.notes[0]
 
 
+def test_a_byte_that_sleep_cuts_short_arrives_garbled(make):
+    main = "UBRR0 = 103; WDTCSR = _BV(WDIE); SMCR = 5; sei(); put('a'); put('b'); sleep_cpu();"
+    assert make.c(main, "EMPTY_INTERRUPT(WDT_vect)").run_ms(50).serial == b"\xffb"
+
+
 def test_serial_input_waits_until_the_chip_is_awake(make):
     main = """UCSR0B = 0x18; WDTCSR = _BV(WDIE); SMCR = 5; sei(); sleep_cpu();
       while (!(UCSR0A & _BV(RXC0))) {} say(UDR0);"""

@@ -65,10 +65,10 @@ def test_running_in_the_busy_section_is_a_crash_and_a_reset_frees_it(boot):
     assert rig.said(0.5) == [1, 1]
 
 
-def test_outside_the_boot_section_it_does_nothing_and_says_so(boot):
+def test_outside_the_boot_section_it_is_a_crash(boot):
     rig = boot("FILL(0x2000, 1); boot_page_write(0x2000); boot_spm_busy_wait(); say(pgm_read_byte(0x2000));")
-    assert (rig.said(), len(rig.notes)) == ([255], 1)
-    assert "0x7e00" in rig.notes[0]
+    with pytest.raises(FirmwareCrash, match=r"SPM does nothing .* 0x7e00"):
+        rig.run_ms(20)
 
 
 def test_a_command_expires(boot):

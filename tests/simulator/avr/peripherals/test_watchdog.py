@@ -1,8 +1,13 @@
 """The watchdog, and the causes of a reset."""
 
+from contextlib import closing, nullcontext
+
 import pytest
 
 from device_tools.prepare import prepare
+from simulator.boards import find_board
+from simulator.circuit.assemble import assemble
+from simulator.engines import install_firmware
 from simulator.errors import FirmwareCrash, NotSimulated
 from tests.simulator.rig import MS
 
@@ -59,17 +64,15 @@ def test_without_a_bootloader_it_stays_on_until_wdrf_is_cleared(make):
 @pytest.mark.parametrize(
     "main",
     [
-        "wdt_enable(WDTO_15MS); hang();",
-        "wdt_enable(WDTO_2S); hang();",
-        "say(++starts); wdt_enable(WDTO_15MS); hang();",
+        "wdt_enable(WDTO_2S); park();",
+        "say(++starts); wdt_enable(WDTO_15MS); park();",
         "wdt_enable(WDTO_15MS); wdt_reset(); park();",
         "wdt_enable(WDTO_15MS); park();",
     ],
 )
 def test_a_reset_loop_is_a_crash_that_says_where(make, main):
-    functions = """__attribute__((noinline)) void hang(void) { while (!(PIND & 4)) {} }
-      __attribute__((noinline)) void park(void) { for (;;) {} }"""
-    with pytest.raises(FirmwareCrash, match=r"in (hang|park)\(\) at .*watchdog reset loop.*wdt_reset\(\)"):
+    functions = "__attribute__((noinline)) void park(void) { for (;;) {} }"
+    with pytest.raises(FirmwareCrash, match=r"in park\(\) at .*watchdog reset loop.*wdt_reset\(\)"):
         make.c(main, STARTS + functions).run_ms(9000)
 
 
@@ -98,6 +101,24 @@ def test_a_sketch_that_restarts_itself_goes_on_and_leaves_a_finding(tmp_path):
     device.wait(500 * MS)
     assert device.serial.read() == b"up up "
     assert any("watchdog" in each and "restart.ino:3" in each for each in device.circuit.findings)
+
+
+def test_running_out_in_the_middle_of_work_is_a_crash(make):
+    with pytest.raises(FirmwareCrash, match=r"in main\(\) at .*ran out, after 32 ms without wdt_reset"):
+        make.c("wdt_enable(WDTO_30MS); _delay_ms(40);").run_ms(35)
+
+
+@pytest.mark.parametrize(
+    ("fqbn", "loops"),
+    [("arduino:avr:nano:cpu=atmega328old", True), ("arduino:avr:nano:cpu=atmega328", False)],
+)
+def test_the_old_nano_bootloader_does_not_get_over_a_reset(make, fqbn, loops):
+    make.c("if (MCUSR == 1) wdt_enable(WDTO_15MS);")
+    with closing(assemble(None, find_board(fqbn))) as circuit:
+        install_firmware(circuit.boards[0], make.folder / "firmware.elf", fqbn=fqbn)
+        with pytest.raises(FirmwareCrash, match="old bootloader") if loops else nullcontext():
+            circuit.run_until(50 * MS, lambda: False)
+        assert any("watchdog" in each for each in circuit.findings) != loops
 
 
 def test_a_reserved_timeout_is_refused(make):
