@@ -10,6 +10,7 @@ from wasmtime import _ffi
 
 from simulator.errors import FirmwareCrash
 from simulator.micropython.binary import ROOTS_AT, ROOTS_PAGES, ROOTS_TOP_AT, compiled
+from simulator.wasm.config import allocating
 
 MOST_MEMORY_BYTES = 16 * 2**20
 _ADDRESS = ctypes.c_void_p
@@ -37,6 +38,7 @@ class Interpreter:
     It uses wasmtime's C interface, which is several times quicker and keeps each board's errors apart.
     """
 
+    @allocating()
     def __init__(self, answer: Callable[[str], Callable[..., int]], on_nudge: Callable[[], None]) -> None:
         self._engine, module = compiled()
         store = self._store = wasmtime.Store(self._engine)
@@ -56,7 +58,8 @@ class Interpreter:
     def run(self) -> None:
         """Raises what a host function raised. The instance is gone afterwards."""
         try:
-            self._start(self._store)
+            with allocating():
+                self._start(self._store)
         except (wasmtime.Trap, wasmtime.WasmtimeError) as trap:
             reason = str(trap).rpartition("wasm trap:")[2].strip()
             raise self._error or FirmwareCrash(f"The interpreter crashed: {reason}.") from None

@@ -19,7 +19,7 @@ from simulator.errors import InputError
 from simulator.sketch import metering
 from simulator.sketch.image import MEMORY_PAGES, Image
 from simulator.sketch.memory import NULL_BYTES
-from simulator.wasm.config import new_config
+from simulator.wasm.config import allocating, new_config, out_of_memory
 from simulator.wasm.modules import ModuleCache
 
 HostCall = Callable[[int], None]
@@ -52,6 +52,7 @@ def compile_image(image: Image, block_ns: int) -> wasmtime.Module:
 class GuardedMemory(wasmtime.SharedMemory):
     """The system guards its first page, so a null pointer traps and costs no check."""
 
+    @allocating()
     def __init__(self) -> None:
         limits = wasmtime.Limits(MEMORY_PAGES, MEMORY_PAGES)
         super().__init__(sketch_engine(), wasmtime.MemoryType(limits, shared=True))
@@ -65,7 +66,7 @@ class GuardedMemory(wasmtime.SharedMemory):
         else:
             is_guarded = not ctypes.CDLL(None).mprotect(start, size, 0)
         if not is_guarded:
-            raise MemoryError
+            raise out_of_memory()
         self._address = address
 
     def view(self) -> memoryview:
@@ -81,6 +82,7 @@ class GuardedMemory(wasmtime.SharedMemory):
 class Instance:
     """It is used by one thread. `on_nudge` is called when the engine's epoch moves while it runs."""
 
+    @allocating()
     def __init__(
         self,
         module: wasmtime.Module,

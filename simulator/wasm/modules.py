@@ -13,7 +13,7 @@ from pathlib import Path
 import wasmtime
 
 from simulator.cache import cache_folder
-from simulator.wasm.config import new_config
+from simulator.wasm.config import address_limit_bytes, allocating, new_config
 
 MAX_CACHE_BYTES = 128 * 2**20
 """Past this, what was used longest ago is dropped until half is left."""
@@ -39,11 +39,14 @@ class ModuleCache:
     def __init__(self, engine: wasmtime.Engine | None = None) -> None:
         self._engine = engine or wasm_engine()
         self._folder = cache_folder("wasm")
+        # Code that is compiled under a limit has bounds checks, so both kinds are kept.
+        self._kind = b"checked" if address_limit_bytes() else b""
 
     def path_for(self, key: bytes) -> Path:
         """Any file in the folder counts towards its limit, and may be dropped."""
-        return self._folder / hashlib.blake2b(key, digest_size=16).hexdigest()
+        return self._folder / hashlib.blake2b(key, digest_size=16, person=self._kind).hexdigest()
 
+    @allocating()
     def get(self, key: bytes, write_text: Callable[[], str | bytes]) -> wasmtime.Module:
         path = self.path_for(key)
         # zlib's checksum refuses a damaged file, and wasmtime one from another version or processor.

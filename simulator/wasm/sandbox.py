@@ -6,11 +6,13 @@ from ctypes import POINTER, byref
 import wasmtime
 from wasmtime import _ffi
 
+from simulator.wasm.config import allocating
 from simulator.wasm.memory import Memory
 from simulator.wasm.modules import wasm_engine
 
 
 class Sandbox:
+    @allocating()
     def __init__(self, pages: int) -> None:
         self.store = wasmtime.Store(wasm_engine())
         # Each translation is an instance, and a program that rewrites its flash goes through many.

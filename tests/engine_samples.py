@@ -1,0 +1,68 @@
+"""One small project for each engine. A row in SAMPLES is tested on Windows and under a limit on memory."""
+
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+_SKETCH = """\
+void setup() {
+  Serial.begin(115200);
+  Serial.println("你好 " + String(6 * 7));
+}
+void loop() {
+  if (Serial.available()) %s;
+}
+"""
+_PYTHON = """\
+import sys
+print("你好", 6 * 7)
+sys.stdin.read(1)
+raise ValueError("坏了")
+"""
+_GREETS = "name: 问好\nversion: 1\nsteps:\n  - wait-serial: 你好 42\n"
+_CRASHES = _GREETS.replace("问好", "崩溃") + "  - write-serial: x\n  - delay: 100ms\n"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A program that greets, and then crashes at the first byte that it is sent."""
+
+    board: str
+    file: str
+    source: str
+    crash: str
+    """A part of the message for its crash."""
+    builds_on_windows: bool = True
+    """False if its compiler cannot be had for wine, so that Windows gets an image."""
+
+    def write(self, folder):
+        """Writes the program, the scenario 问好, which passes, and the scenario 崩溃, which fails."""
+        folder.mkdir(parents=True)
+        for name, text in {
+            self.file: self.source,
+            "问好.test.yaml": _GREETS,
+            "崩溃.test.yaml": _CRASHES,
+        }.items():
+            (folder / name).write_text(text, "utf-8")
+        return folder
+
+    def assert_judged_rightly(self, outcome, junit):
+        results = junit_results(junit)
+        assert (outcome.code, results["问好"], results["崩溃"][0]) == (1, ("passed", ""), "failure"), outcome
+        assert self.crash in results["崩溃"][1]
+
+
+SAMPLES = {
+    "avr": Sample("uno", "问候.ino", _SKETCH % "((void (*)())0x3000)()", "问候.ino:6", builds_on_windows=False),
+    "sketch": Sample("esp32", "问候.ino", _SKETCH % "*(volatile int *)8 = 1", "问候.ino:6"),
+    "micropython": Sample("pico", "main.py", _PYTHON, "ValueError: 坏了"),
+}
+
+
+def junit_results(file):
+    """By each case's name: `passed`, `failure` or `error`, and the message."""
+
+    def result(case):
+        faults = [*case.findall("failure"), *case.findall("error")]
+        return (faults[0].tag, faults[0].text) if faults else ("passed", "")
+
+    return {case.get("name"): result(case) for case in ElementTree.parse(file).iter("testcase")}
