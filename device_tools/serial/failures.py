@@ -17,6 +17,8 @@ _GONE = re.compile(
     r"|not configured|Errno (2|5|6|19)\b",
     re.IGNORECASE,
 )
+# ERROR_GEN_FAILURE, which Python reports as a PermissionError too.
+_DRIVER_FAILED = re.compile(r"None, 31\)|WinError 31\b|system is not functioning")
 _REFUSED = re.compile(r"refused|WinError 10061", re.IGNORECASE)
 _NOT_SERIAL = re.compile(r"inappropriate ioctl|is a directory", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(?:net:)?([\w.-]+:[0-9]+)")
@@ -26,6 +28,11 @@ _NO_TCP_PORT = re.compile(r"(socket|rfc2217)://[^:]*", re.IGNORECASE)
 def explain(port: str, error: BaseException | str) -> PortError:
     """The error to raise for what pyserial raised, or for what an upload tool printed."""
     text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+    if _DRIVER_FAILED.search(text):
+        return PortError(
+            f"The driver of {port} failed (Windows error 31). Unplug the board and plug it in again. "
+            "If its USB chip is a CH340, install version 3.5 of the driver: 3.8 is known to fail so."
+        )
     is_denied = _DENIED.search(text)
     # Windows opens a port for one program at a time, and denies access to the next.
     if _BUSY.search(text) or (is_denied and canonical_name(port).startswith("COM")):

@@ -80,6 +80,7 @@ def test_what_is_no_port_is_explained_and_left_unlocked(tmp_path):
     ("port", "cause", "advice"),
     [
         ("COM3", "PermissionError(13, '拒绝访问。', None, 5)", "busy"),
+        ("COM3", "PermissionError(13, '连到系统上的设备没有发挥作用。', None, 31)", "driver.*CH340"),
         ("COM3", "FileNotFoundError(2, '系统找不到指定的文件。', None, 2)", "not there"),
         ("/no/tty", "[Errno 13] Permission denied", "no permission.*dialout"),
     ],
