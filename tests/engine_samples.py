@@ -46,13 +46,16 @@ class Sample:
         return folder
 
     def assert_judged_rightly(self, outcome, junit):
+        assert outcome.code == 1, outcome
         results = junit_results(junit)
-        assert (outcome.code, results["问好"], results["崩溃"][0]) == (1, ("passed", ""), "failure"), outcome
-        assert self.crash in results["崩溃"][1]
+        assert (results["问好"], results["崩溃"][0]) == (("passed", ""), "failure"), outcome
+        assert self.crash in results["崩溃"][1], outcome
 
 
 SAMPLES = {
-    "avr": Sample("uno", "问候.ino", _SKETCH % "((void (*)())0x3000)()", "问候.ino:6", builds_on_windows=False),
+    "avr": Sample(
+        "uno", "问候.ino", _SKETCH % "((void (*)())0x3000)()", "问候.ino:6", builds_on_windows=False
+    ),
     "sketch": Sample("esp32", "问候.ino", _SKETCH % "*(volatile int *)8 = 1", "问候.ino:6"),
     "micropython": Sample("pico", "main.py", _PYTHON, "ValueError: 坏了"),
 }
