@@ -36,11 +36,24 @@ def choose_for_board(
     project: Project, name: str, libraries: Sequence[Path], job: Job, *, prebuilt: bool = False
 ) -> Choice:
     """Whether the board called `name` gets the firmware that wokwi.toml names, or a build of the sources."""
-    if is_avr(name):
-        suffixes: tuple[str, ...] = SUFFIXES
-    else:
-        suffixes = (".bin", ".json") if architecture_of(name) == "esp32" else (".hex", ".bin", ".uf2")
-    return choose_firmware(project, suffixes, libraries, job, prebuilt=prebuilt)
+    choice = choose_firmware(project, _suffixes_for(project, name), libraries, job, prebuilt=prebuilt)
+    if choice.image and not choice.image.name.lower().endswith((*IMAGE_SUFFIXES, _FLASHER_ARGS)):
+        raise ProjectError(f"wokwi.toml names {choice.image}, which is no firmware that can be flashed.")
+    return choice
+
+
+def _suffixes_for(project: Project, name: str) -> tuple[str, ...]:
+    """The kinds of file that can be uploaded to this board without a build."""
+    try:
+        architecture = architecture_of(name)
+    except InputError:
+        architecture = None
+    if architecture == "avr":
+        return SUFFIXES
+    if architecture == "esp32":
+        return (".bin", ".json")
+    # PlatformIO uploads only what it builds.
+    return (".hex", ".bin", ".uf2") if architecture and not project.environment else ()
 
 
 def prepare_upload(

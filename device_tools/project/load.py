@@ -1,6 +1,5 @@
 """Tells a project's shape from its files: a sketch, or a MicroPython, Wokwi, PlatformIO or aily project."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from device_tools.build.sources import subfolders
 from device_tools.errors import ProjectError
-from device_tools.project import micropython, sketches
+from device_tools.project import layout, micropython, sketches
 from device_tools.project.board_names import board_of_diagram, same_board
 from device_tools.project.files import Setting, find_file, require_inside
+from device_tools.project.layout import NOT_SKETCHES
 from device_tools.project.manifests import unread_build_sections
 from device_tools.project.platformio import Environment, choose_environment
 from device_tools.project.wokwi import WokwiConfig, read_wokwi_config
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _PROJECT_FILES = ("platformio.ini", "wokwi.toml", "diagram.json", "project.abi", "package.json")
 _WOKWI_FILES = ("diagram.json", "wokwi.toml", "libraries.txt")
-_NOT_SKETCHES = ("libraries", "lib", "build", "parts", "examples", "test", "tests")
 _OTHER_KINDS = {
     "code.py": "CircuitPython",
     "cargo.toml": "Rust",
@@ -75,33 +74,19 @@ class Project:
     def circuit_folder(self) -> Path:
         """Where Wokwi's files are: the project's folder or, if it has none, the folder above the sources."""
         above = self._above
-        return above.folder if above and not above._holds_other_program(self.folder) else self.folder
+        is_own = above and not layout.holds_other_program(above, self.folder, self._job)
+        return above if above and is_own else self.folder
 
     @cached_property
-    def _above(self) -> "Project | None":
-        """The folder above, or above `src` and its parent, if it has a diagram and this one has none."""
-        for folder in (self.folder, *self.folder.parents[: 2 if self.folder.name == "src" else 1]):
-            if not (self._job.may_touch(folder) and os.access(folder, os.R_OK)):
-                return None
-            if any(find_file(folder, name, self._job) for name in ("diagram.json", "wokwi.toml")):
-                return None if folder == self.folder else Project(folder, self._job, None, None, ())
-            if (folder / ".git").exists():
-                return None
-        return None
-
-    def _holds_other_program(self, inner: Path) -> bool:
-        """Whether this folder has a program of its own, which is not the one in `inner`."""
-        if inner == self.folder / "src":
-            return bool(sketches.tabs_in(self.folder, self._job))
-        has_code = self._holds_code(self.folder) or self._holds_code(self.folder / "src")
-        return has_code or bool(micropython.find_home(self.folder, self._job) or self.file("project.abi"))
+    def _above(self) -> Path | None:
+        return layout.wokwi_folder_above(self.folder, self._job)
 
     @property
     def unused_settings(self) -> list[Setting]:
         """What Wokwi's files ask of a run, and is not done."""
         unused = list(self.wokwi.unused)
         above = self._above
-        if above and not self.diagram and (file := above.file("diagram.json")):
+        if above and not self.diagram and (file := self.file("diagram.json", above)):
             text = "it belongs to the program beside it, so this one runs on a bare board"
             unused.append(Setting(f"{text}. To use it, copy it to {self.folder}", str(file)))
         return unused
@@ -137,10 +122,10 @@ class Project:
     def wokwi(self) -> WokwiConfig:
         file = self.file("wokwi.toml")
         config = read_wokwi_config(file) if file else WokwiConfig()
-        if self.circuit_folder != self.folder and self._above and config.firmware:
+        if self.circuit_folder != self.folder and config.firmware:
             # Several sketches can share a diagram, but the firmware is that of one.
             own = self.folder.relative_to(self.circuit_folder).parts[0]
-            rivals = {each.name for each in self._above._inner_sketches()} - {own}
+            rivals = {each.name for each in layout.inner_sketches(self.circuit_folder, self._job)} - {own}
             if rivals and own not in config.hints:
                 return replace(config, firmware=None, elf=None)
         return config
@@ -230,7 +215,7 @@ class Project:
             tabs = sketches.tabs_in(folder, job)
             sources = environment.filtered(sketches.sources_in(folder, job, recursive=True))
             if folder == self._home:
-                sources = [each for each in sources if each.relative_to(folder).parts[0] not in _NOT_SKETCHES]
+                sources = [each for each in sources if each.relative_to(folder).parts[0] not in NOT_SKETCHES]
             if folder != self._home / "src" or tabs or (sources and not named):
                 return Code(folder, sketches.in_joining_order(tabs), tuple(sources))
         home = self._home
@@ -289,7 +274,7 @@ class Project:
         for name, kind in _OTHER_KINDS.items():
             if file := self.file(name):
                 return f"{file} makes this a project in {kind}, which is not built or simulated."
-        inner = ", ".join(folder.name for folder in self._inner_projects()[:10])
+        inner = ", ".join(folder.name for folder in layout.inner_projects(self.folder, self._job)[:10])
         hint = f" These folders in it are sketches: {inner}." if inner else ""
         if scripts := sorted(file.name for file in self.folder.glob("*.py")):
             hint += f" For MicroPython, add a main.py or name the file to run, such as {scripts[0]}."
@@ -305,11 +290,11 @@ class Project:
     @cached_property
     def _home(self) -> Path:
         """Where the code starts: the project's folder or, below Wokwi's files, one folder down."""
-        if self._holds_code(self.folder) or self._holds_code(self.folder / "src"):
+        if any(layout.holds_code(each, self._job) for each in (self.folder, self.folder / "src")):
             return self.folder
         if not (self._diagram_file or self.file("diagram.json") or self.file("wokwi.toml")):
             return self.folder
-        inner = self._inner_sketches()
+        inner = layout.inner_sketches(self.folder, self._job)
         if len(inner) > 1:
             inner = [folder for folder in inner if folder.name in self.wokwi.hints] or inner
         if len(inner) > 1:
@@ -319,18 +304,6 @@ class Project:
                 f"firmware = '{inner[0].name}/build/{inner[0].name}.ino.hex'."
             )
         return inner[0] if inner else self.folder
-
-    def _inner_sketches(self) -> list[Path]:
-        return [folder for folder in self._inner_projects() if folder.name.lower() not in _NOT_SKETCHES]
-
-    def _inner_projects(self) -> list[Path]:
-        return list(filter(self._holds_code, subfolders(self.folder)))
-
-    def _holds_code(self, folder: Path) -> bool:
-        return self._job.may_touch(folder) and bool(
-            sketches.tabs_in(folder, self._job)
-            or any(find_file(folder, name, self._job) for name in ("platformio.ini", "main.cpp"))
-        )
 
 
 def load_project(

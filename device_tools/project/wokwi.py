@@ -9,7 +9,7 @@ from typing import Any
 
 from device_tools.errors import ProjectError
 from device_tools.project.files import Setting, read_settings
-from simulator.circuit.spelling import meant_by
+from simulator.circuit.spelling import is_remark, meant_by
 
 HIGHEST_PORT = 65_535
 
@@ -96,7 +96,7 @@ def _check_keys(root: dict[str, Any], place: Callable[[str], str]) -> tuple[Sett
             slips.append(f"{place(key)}: there is no key '{key[:60]}'. Did you mean '{meant}'?")
         elif key in _KEYS["wokwi"]:
             slips.append(f"{place(key)}: {key} belongs in the [wokwi] section. Move it there.")
-        else:
+        elif not is_remark(key):
             unused.append(Setting(f"'{key[:60]}' is no key of this file, so it has no effect", place(key)))
     if slips:
         raise ProjectError("\n".join(slips))

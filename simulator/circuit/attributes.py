@@ -1,5 +1,6 @@
 """Checks the attributes in a diagram that no part's model has read."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from simulator.circuit.circuit import Circuit
@@ -37,11 +38,12 @@ _WITHOUT_EFFECT: Mapping[str, tuple[str, ...]] = {
 """Wokwi's attributes for looks and for its own editor, and those that a model reads only at times."""
 
 _NOT_MODELLED: Mapping[str, Mapping[str, str]] = {
-    _BOARD: {"frequency": "16m", "flashSize": "4", "psramSize": "", "macAddress": "24:0a:c4:00:01:10"},
+    _BOARD: {"flashSize": "4", "psramSize": "", "macAddress": "24:0a:c4:00:01:10"},
+    "board-ssd1306": {"width": "128", "height": "64"},
     "wokwi-ks2e-m-dc5": {"bounce": "0"},
     "wokwi-logic-analyzer": {"triggerMode": "off", "filename": ""},
 }
-"""Wokwi's attributes that change behaviour there and not here, with the value that makes no difference."""
+"""Attributes that are meant to change behaviour and do not, with a pattern of their harmless values."""
 
 
 def check_attributes(circuit: Circuit, diagram: Diagram) -> None:
@@ -55,9 +57,12 @@ def _slips(part: Part, entry: PartEntry, diagram: Diagram) -> Iterator[str]:
     kind = _BOARD if isinstance(part, BoardPart) else entry.type
     is_built_in = kind == _BOARD or kind in PART_TYPES
     not_modelled = _NOT_MODELLED.get(kind, {})
+    if isinstance(part, BoardPart):
+        megahertz = f"{part.board.clock_hz // 10**6}(m|mhz|000000)?"
+        not_modelled = {**not_modelled, "frequency": megahertz}
     known = [*part.attribute_names, *_WITHOUT_EFFECT.get(kind, ()), *not_modelled, *_ON_ANY_PART]
     for name, value in entry.attrs.items():
-        if name in not_modelled and value.strip().lower() not in ("", not_modelled[name]):
+        if name in not_modelled and not re.fullmatch(f"|{not_modelled[name]}", value.strip().lower()):
             problem = f"{diagram.place(part.id)}: {name} of {part.id} is not simulated"
             part.circuit.warn(f"{problem}, so '{value[:40]}' has no effect.")
         if name in known:

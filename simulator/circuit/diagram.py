@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from simulator.circuit.spelling import meant_by
+from simulator.circuit.spelling import is_remark, meant_by
 from simulator.errors import InputError
 
 MOST_BYTES = 4 * 2**20
@@ -18,7 +18,6 @@ MOST_PARTS = 2000
 _LAYOUT_KEYS = ("top", "left", "rotate", "hide", "x", "y")
 _PART_KEYS = ("id", "type", "attrs", *_LAYOUT_KEYS)
 _KEYS = ("version", "author", "editor", "parts", "connections", "serialMonitor", "dependencies")
-_REMARKS = ("name", "label", "title", "description", "comment", "comments", "note", "notes")
 _MOST_KEYS_CHECKED = 100
 
 
@@ -99,13 +98,9 @@ def parse_diagram(text: str, file: str = "diagram.json") -> Diagram:
 def _object(pairs: list[tuple[str, Any]], file: str) -> dict[str, Any]:
     found = dict(pairs)
     for key, value in pairs if len(found) < len(pairs) else ():
-        if value not in (found[key], {}, []) and key not in _LAYOUT_KEYS and not _is_remark(key):
+        if value not in (found[key], {}, []) and key not in _LAYOUT_KEYS and not is_remark(key):
             raise InputError(f'{file}: "{key[:60]}" is given twice in one object. Keep one, or join them.')
     return found
-
-
-def _is_remark(key: str) -> bool:
-    return key.lower() in _REMARKS or key.startswith(("_", "$", "//", "#"))
 
 
 def _check_keys(root: dict[str, Any], diagram: Diagram) -> tuple[str, ...]:
@@ -125,7 +120,7 @@ def _check_keys(root: dict[str, Any], diagram: Diagram) -> tuple[str, ...]:
 def _unknown_keys(root: dict[str, Any]) -> Iterator[tuple[str, str, str | None]]:
     """What holds each, its name, and the missing key that it seems to stand for."""
     for key, value in root.items():
-        if key not in _KEYS and not _is_remark(key):
+        if key not in _KEYS and not is_remark(key):
             meant = meant_by(key, (each for each in _KEYS if not root.get(each)))
             if (
                 isinstance(value, list)
@@ -139,7 +134,7 @@ def _unknown_keys(root: dict[str, Any]) -> Iterator[tuple[str, str, str | None]]
                 yield "a diagram", key, meant
     for part in root["parts"] if isinstance(root.get("parts"), list) else ():
         for key, value in part.items() if isinstance(part, dict) else ():
-            if key not in _PART_KEYS and not _is_remark(key):
+            if key not in _PART_KEYS and not is_remark(key):
                 meant = meant_by(key, (each for each in _PART_KEYS if part.get(each) in (None, {})))
                 is_attrs = isinstance(value, dict) and key.lower().startswith(("attr", "prop"))
                 yield "a part", key, "attrs" if is_attrs else meant

@@ -60,6 +60,12 @@ def test_a_sketch_or_another_board_that_is_asked_for_is_built(built):
     assert prepare(built, board="mega").build.mcu == "atmega2560"
 
 
+def test_a_named_file_that_is_no_firmware_is_not_flashed(tmp_path):
+    write(tmp_path, {"wokwi.toml": TOML + "firmware = 'wokwi.toml'"})
+    with pytest.raises(ProjectError, match="no firmware that can be flashed"):
+        payload.prepare_upload(tmp_path, None, None, (), None, Job())
+
+
 def test_an_esp32_image_goes_to_a_real_board_and_the_sources_to_the_simulator(tmp_path):
     write(tmp_path, {"a.ino": SKETCH, "fw.bin": "?", "wokwi.toml": TOML + "firmware = 'fw.bin'"})
     assert load_program(tmp_path, board="esp32").target == tmp_path / "fw.bin"

@@ -54,6 +54,11 @@ def test_an_attribute_is_reported_only_if_it_was_meant_to_do_something(kind, att
     assert [each.partition(": ")[2] for each in findings] == ([finding] if finding else [])
 
 
+@pytest.mark.parametrize(("frequency", "count"), [("16m", 0), ("8m", 1)])
+def test_a_boards_frequency_is_reported_if_it_is_not_the_simulated_one(frequency, count):
+    assert len(wire({"nano": ("arduino-nano", {"frequency": frequency})}, "").findings) == count
+
+
 def test_all_parts_that_are_not_simulated_are_named_at_once():
     with pytest.raises(InputError, match=r"a, c are each a my-fan, which .*\n.*b is a my-pump, which is not"):
         wire({"a": "my-fan", "b": "my-pump", "c": "my-fan"}, "uno:2=a:1=b:1=c:1")
