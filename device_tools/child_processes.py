@@ -1,10 +1,14 @@
 """Starts programs that cannot outlive this process, even when it is killed outright."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import psutil
 
 if sys.platform == "win32":
     import ctypes
@@ -68,16 +72,45 @@ else:
 
 
 @contextmanager
-def child_process(command: str | Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def child_process(
+    command: str | Sequence[str], *, may_prompt: bool = False, **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
     """Starts a program with no window and no stdin. `options` are Popen's. Raises OSError.
 
     The program and all that it starts are killed when the block ends, or when this process does.
+    The exception is one that `may_prompt` on a POSIX terminal, which only our own process group may read:
+    it is killed only if it still runs when the block ends.
     """
-    process = None
-    try:
-        with _in_group(command, {"stdin": subprocess.DEVNULL, **options}) as process:
+    options["stdin"] = subprocess.DEVNULL
+    with ExitStack() as stack:
+        if may_prompt and os.name == "posix":
+            process = subprocess.Popen(command, **options)
+        else:
+            process = stack.enter_context(_in_group(command, options))
+        try:
             yield process
-    finally:
-        if process:
-            process.kill()
-            process.wait()
+        finally:
+            if process.poll() is None:
+                kill_family(process.pid)
+                process.wait()
+
+
+def family_of(pid: int) -> "list[psutil.Process]":
+    """A process and all its descendants."""
+    import psutil
+
+    try:
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def kill_family(pid: int) -> None:
+    import psutil
+
+    # Suspended first, so that none starts another program between the listing and the kill.
+    for action in (psutil.Process.suspend, psutil.Process.kill):
+        for member in family_of(pid):
+            with suppress(psutil.Error):
+                action(member)

@@ -1,5 +1,6 @@
 """Names the blocks behind a compiler's messages and a crash's lines."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,12 +11,17 @@ from device_tools.build.diagnostics import SHOWN_SKETCH
 from device_tools.build.result import BuildResult, Diagnostic
 from simulator.position import Origins
 
+_GENERATORS_OWN = re.compile(r"\[-W(?:unused|sign-compare|write-strings|writable-strings|parentheses)")
+"""Warnings about the style of the generated code, which nobody can change by editing blocks."""
+
 
 def with_blocks(result: BuildResult, generated: Generated, sketch: Path) -> BuildResult:
     """The generator's own warnings come first."""
     told = [Diagnostic(FILE_NAME, None, "warning", str(each)) for each in generated.warnings[:MAX_TOLD]]
     for each in result.diagnostics:
         is_generated = each.file == SHOWN_SKETCH
+        if is_generated and _GENERATORS_OWN.search(each.message):
+            each = replace(each, in_own_code=False)
         block = generated.source_map.block_at(each.line, each.column) if is_generated and each.line else None
         told.append(replace(each, message=f"{each.message} [{block}]") if block else each)
     by_line = {line: str(block) for line, block in generated.source_map.statements().items()}

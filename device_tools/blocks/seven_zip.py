@@ -7,7 +7,7 @@ import py7zr
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
 from device_tools.libs.archive import MAX_FILES, MAX_UNPACKED_BYTES, UNSAFE_NAME
-from simulator.errors import Cancelled
+from simulator.errors import Cancelled, is_machine_fault
 from simulator.job import Job
 
 _TOO_LARGE = f"holds over {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 20} MiB, the limit"
@@ -32,6 +32,8 @@ def unpack(file: BinaryIO, folder: Path, job: Job) -> None:
     except (Refused, Cancelled):
         raise
     except Exception as error:  # Each decoder has exceptions of its own.
+        if is_machine_fault(error):
+            raise
         raise Refused(f"cannot be unpacked: {str(error)[:200] or type(error).__name__}") from None
 
 

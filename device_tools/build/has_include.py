@@ -5,6 +5,7 @@ more instead, with `__has_include` wrapped in a macro that pastes its operand in
 quotes the operand in an error, and goes on with the condition's true value.
 """
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,20 +15,22 @@ from device_tools.errors import ProjectError
 
 # From gcc 10 on there is no __has_include__ to pass the question to, so the answer in this run is no.
 _WRAPPER = b"""\
-#if __GNUC__ >= 10
-#define __has_include__(name) 0
-#define __has_include_next__(name) 0
-#endif
 #undef __has_include
 #undef __has_include_next
-#define __lex_drop(...)
-#define __lex_paste(text) __lex_drop(text ## __lex_asked)
-#define __lex_quote(name) __lex_paste(#name)
-#define __has_include(name) (__lex_quote(name) __has_include__(name))
-#define __has_include_next(name) (__lex_quote(name) __has_include_next__(name))
-#pragma GCC poison __has_include__ __has_include_next__ __lex_drop __lex_paste __lex_quote
+#define UNIQUE_drop(...)
+#define UNIQUE_paste(text) UNIQUE_drop(text ## ~)
+#define UNIQUE_quote(name) UNIQUE_paste(#name)
+#if __GNUC__ < 10
+#define __has_include(name) (UNIQUE_quote(name) __has_include__(name))
+#define __has_include_next(name) (UNIQUE_quote(name) __has_include_next__(name))
+#pragma GCC poison __has_include__ __has_include_next__
+#else
+#define __has_include(name) (UNIQUE_quote(name) 0)
+#define __has_include_next(name) (UNIQUE_quote(name) 0)
+#endif
 """
-_ASKED = re.compile(r'error: pasting ""(?:\\"|<) ?(.*?) ?(?:\\"|>)"" and "__lex_asked"')
+_ASSEMBLY = "assembler-with-cpp"
+_ASKED = re.compile(r'error: pasting ""(?:\\"|<) ?(.*?) ?(?:\\"|>)"" and "~"')
 _UNWRAPPED = re.compile(r'error: attempt to use poisoned "(\w+)"')
 _MAY_BE_A_CONDITION = re.compile(
     rb"(?:#|%:|\?\?=)(?![ \t]*(?:include|define|undef|ifn?def|else|endif|pragma|line)\b)"
@@ -41,12 +44,13 @@ def may_ask(own_texts: Iterable[bytes], all_texts: Iterable[bytes]) -> bool:
 
 def asked_names(shop: Workshop, command: Sequence[str], scratch: Path) -> list[str]:
     """`command` preprocesses a unit that is staged in `scratch`."""
-    (scratch / "has_include.wrapper").write_bytes(_WRAPPER)
+    # Names that the project cannot know, and so cannot define anew.
+    prefix = f"_{os.urandom(8).hex()}".encode()
+    (scratch / "has_include.wrapper").write_bytes(_WRAPPER.replace(b"UNIQUE", prefix))
     command = list(command)
     # In assembly, an invalid token is no error.
-    if "assembler-with-cpp" in command:
-        command[command.index("assembler-with-cpp")] = "c"
-        command.append("-D__ASSEMBLER__")
+    if _ASSEMBLY in command:
+        command = ["c" if word == _ASSEMBLY else word for word in (*command, "-D__ASSEMBLER__")]
     command += ["-include", "has_include.wrapper", "-fmax-errors=0", "-Wno-fatal-errors"]
     messages = shop.runner.run(command, scratch).stderr
     if unwrapped := _UNWRAPPED.search(messages):

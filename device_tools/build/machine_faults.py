@@ -8,6 +8,8 @@ from pathlib import Path
 from simulator.errors import MachineError
 
 _LEAST_FREE_BYTES = 64 * 2**10
+_ROOMY_BYTES = 32 * 2**20
+"""More than the temporary files of a compiler, which it deletes when it fails."""
 _WINDOWS_CRASHES = range(0xC0000000, 0xD0000000)
 """The exit codes that are an NTSTATUS error."""
 
@@ -30,6 +32,9 @@ _KILLED = re.compile(
 _CRASHED = re.compile(
     r"internal compiler error|terminated with signal|PLEASE submit a bug report|error while loading shared"
 )
+_ERROR_IN_THE_CODE = re.compile(
+    r":\d+: (?:fatal )?[Ee]rror|undefined (?:reference|symbol)|multiple definition|duplicate symbol|region `"
+)
 # These lines can quote the user's own text or file names, such as `#error out of memory`.
 _ABOUT_THE_CODE = re.compile(
     r"^\.+ |^\s|^In file included|: In |:\d+: +(?:error|warning|note|required)\b"
@@ -44,7 +49,7 @@ def require_no_machine_fault(program: str, exit_code: int, messages: str, folder
     """Raises MachineError if this PC spoilt a program's run. `folder` is where the program wrote."""
     free_disk = f"Free some space for {folder}, or set AILY_LEX_CACHE to a folder that has some."
     # Not every program notices that a write failed.
-    if _is_full(folder):
+    if _has_less_free(folder, _LEAST_FREE_BYTES):
         raise _fault(program, "the disk is full", free_disk)
     if exit_code == 0:
         return
@@ -64,6 +69,9 @@ def require_no_machine_fault(program: str, exit_code: int, messages: str, folder
         raise _fault(program, f"it was ended by signal {-exit_code} ({name})", advice)
     if exit_code in _WINDOWS_CRASHES:
         raise _fault(program, f"it was ended with status {exit_code:#x}", free_memory)
+    # gcc's linker keeps its messages in a temporary file, so a full disk can leave no word of the cause.
+    if not _ERROR_IN_THE_CODE.search(messages) and _has_less_free(folder, _ROOMY_BYTES):
+        raise _fault(program, "the disk is nearly full", free_disk)
 
 
 def _fault(program: str, reason: str, advice: str) -> MachineError:
@@ -72,10 +80,10 @@ def _fault(program: str, reason: str, advice: str) -> MachineError:
     )
 
 
-def _is_full(folder: Path) -> bool:
+def _has_less_free(folder: Path, least_bytes: int) -> bool:
     usage = shutil.disk_usage(folder)
     # Some network file systems give no sizes at all.
-    return usage.total > 0 and usage.free < _LEAST_FREE_BYTES
+    return usage.total > 0 and usage.free < least_bytes
 
 
 def _is_memory_limited() -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from device_tools.build.install import install_advice
 from device_tools.build.machine_faults import require_no_machine_fault
@@ -18,15 +18,12 @@ from device_tools.errors import ProjectError, ToolchainError
 from simulator.errors import Cancelled, MachineError, is_machine_fault
 from simulator.job import Job
 
-if TYPE_CHECKING:
-    import psutil
-
 MAX_RUN_S = 120
 MAX_MEMORY_BYTES = 2**30
 MAX_FILE_BYTES = 64 * 2**20
 _WATCH_PERIOD_S = 0.05
 _MEASURE_AFTER_S = 0.4
-_DAEMON_PATIENCE_S = 5
+_DAEMON_PATIENCE_S = 2
 _PIPE_BYTES = 2**16
 _WROTE_TOO_MUCH = f"wrote more than {MAX_FILE_BYTES // 2**20} MiB"
 _NO_THREAD = "The build cannot start a thread. Raise the limit on memory or processes."
@@ -122,30 +119,38 @@ class Runner:
 
     def run_shell(self, line: str, scratch: Path, folder: Path) -> Finished:
         """Runs an approved command of the project's, in the user's environment less its secrets."""
-        return self.run_in(line, scratch, folder, without_secrets(os.environ))
+        return self.run_in(line, scratch, folder, without_secrets(os.environ), may_prompt=True)
 
     def run_in(
-        self, command: str | Sequence[str], scratch: Path, folder: Path, environment: dict[str, str]
+        self,
+        command: str | Sequence[str],
+        scratch: Path,
+        folder: Path,
+        environment: dict[str, str],
+        *,
+        may_prompt: bool = False,
     ) -> Finished:
-        """Runs `command` in `folder`. Text is for the shell."""
+        """Runs `command` in `folder`. Text is for the shell. Raises MachineError if this PC spoilt the run.
+
+        `may_prompt` is for a command that can ask at the terminal, as git's ssh does, and is no compiler.
+        """
         from subprocess import PIPE
 
         from device_tools.child_processes import child_process
 
         self._raise_if_stopped()
-        is_shell = isinstance(command, str)
-        program = "the shell" if is_shell else command[0]
+        program = "the shell" if isinstance(command, str) else command[0]
+        # Pipes, because on a full disk a file would lose the very message that says so.
+        options = {"shell": isinstance(command, str), "stdout": PIPE, "stderr": PIPE}
         done = threading.Event()
         exceeded: list[str] = []
         with contextlib.ExitStack() as stack:
             stack.callback(done.set)
             try:
-                # Pipes, because on a full disk a file would lose the very message that says so.
-                process = stack.enter_context(
-                    child_process(
-                        command, shell=is_shell, cwd=folder, env=environment, stdout=PIPE, stderr=PIPE
-                    )
+                started = child_process(
+                    command, may_prompt=may_prompt, cwd=folder, env=environment, **options
                 )
+                process = stack.enter_context(started)
             except OSError as error:
                 if is_machine_fault(error) or isinstance(error, BlockingIOError):
                     raise MachineError(f"Cannot run {program}: {error.strerror}.") from error
@@ -161,14 +166,15 @@ class Runner:
                 meanwhile()
             process.wait()
         for thread in threads:
-            # A project's command may have left a daemon that holds the pipes.
-            thread.join(_DAEMON_PATIENCE_S if is_shell else None)
+            # Such a command may have left a daemon that holds the pipes.
+            thread.join(_DAEMON_PATIENCE_S if may_prompt else None)
         self._raise_if_stopped()
         if exceeded:
             name = Path(program).name
             return Finished(False, b"", f"{name}: error: stopped because it {exceeded[0]}")
         messages = from_tool(bytes(stderr), self._encoding)
-        require_no_machine_fault(program, process.returncode, messages, scratch.parent)
+        if not may_prompt:
+            require_no_machine_fault(program, process.returncode, messages, scratch.parent)
         return Finished(process.returncode == 0, bytes(stdout), messages)
 
     def _stopped(self) -> bool:
@@ -187,6 +193,8 @@ class Runner:
             ):
                 exceeded.append(limit)
             if exceeded or self._stopped():
+                from device_tools.child_processes import kill_family
+
                 kill_family(pid)
                 return
 
@@ -209,35 +217,16 @@ def _read_pipe(pipe: BufferedReader, content: bytearray, exceeded: list[str]) ->
                 return
 
 
-def _family(pid: int) -> "list[psutil.Process]":
-    import psutil
-
-    try:
-        parent = psutil.Process(pid)
-        return [parent, *parent.children(recursive=True)]
-    except psutil.Error:
-        return []
-
-
 def _limit_passed(pid: int, scratch: Path, elapsed_s: float, limit_s: float, limit_bytes: int) -> str | None:
     import psutil
 
+    from device_tools.child_processes import family_of
+
     if elapsed_s > limit_s:
         return f"ran for more than {limit_s} s"
-    family = _family(pid)
     with contextlib.suppress(psutil.Error, FileNotFoundError):
-        if sum(member.memory_info().rss for member in family) > limit_bytes:
+        if sum(member.memory_info().rss for member in family_of(pid)) > limit_bytes:
             return f"needed more than {limit_bytes // 2**20} MiB of memory"
         if any(file.stat().st_size > MAX_FILE_BYTES for file in scratch.iterdir()):
             return _WROTE_TOO_MUCH
     return None
-
-
-def kill_family(pid: int) -> None:
-    import psutil
-
-    # Suspended first, so that none starts another program between the listing and the kill.
-    for action in (psutil.Process.suspend, psutil.Process.kill):
-        for member in _family(pid):
-            with contextlib.suppress(psutil.Error):
-                action(member)

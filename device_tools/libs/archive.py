@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from device_tools.libs.errors import LibraryError
+from simulator.errors import is_machine_fault
 from simulator.job import Job
 
 MAX_FILES = 50_000
@@ -36,6 +37,8 @@ def unpack(file: Path, folder: Path, job: Job) -> list[str]:
                 with archive.open(member) as packed, path.open("wb") as out:
                     shutil.copyfileobj(packed, out)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
+        if is_machine_fault(error):
+            raise
         raise LibraryError(f"the zip cannot be unpacked: {error}") from None
     return left_out
 

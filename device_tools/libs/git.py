@@ -37,7 +37,7 @@ def fetch_zip(address: str | Path, ref: str, file: Path, job: Job) -> str:
     runner = Runner(scratch, job)
 
     def git(*arguments: str, must: bool = True) -> Finished:
-        finished = runner.run_in([*start, *arguments], scratch, scratch, environment)
+        finished = runner.run_in([*start, *arguments], scratch, scratch, environment, may_prompt=True)
         if must and not finished.ok:
             raise DownloadError(f"git could not get {address}: {finished.stderr.strip()[-400:]}")
         return finished

@@ -20,7 +20,7 @@ from device_tools.libs.result import InstallResult
 from device_tools.project import Project, load_project
 from device_tools.project.files import Setting
 from simulator.cache import cache_folder
-from simulator.errors import InputError
+from simulator.errors import InputError, MachineError, is_machine_fault
 from simulator.job import Job
 
 __all__ = ["InstallResult", "install"]
@@ -61,7 +61,8 @@ def install(
                 _install_included(found, libraries, installer, index, job)
             return installer.result()
     except OSError as error:
-        raise ProjectError(f"Cannot use {error.filename or found.folder}: {error.strerror}.") from error
+        kind = MachineError if is_machine_fault(error) else ProjectError
+        raise kind(f"Cannot use {error.filename or found.folder}: {error.strerror}.") from error
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 // The little of a browser that Blockly and block libraries need. Time and chance are virtual.
 // Libraries share the global scope, so each host file keeps its names in a block or on `lexHost`.
 "use strict";
-globalThis.lexHost = { warnings: new Set() };
+globalThis.lexHost = { warnings: new Set(), errors: new Set() };
 {
   const CLOCK_START_MS = Date.UTC(2025, 0, 1);
   // Libraries wait up to a few seconds for the editor. Some poll for a toolbox for ever.

@@ -191,6 +191,7 @@
   lexHost.result = () => {
     const { pieces, problems } = lexHost.generator.lex;
     const spans = code === null ? [] : lexHost.mapSource(code, pieces);
+    problems.push(...[...lexHost.errors].map((text) => ({ block: null, text, is_error: true })));
     return { code, spans, problems, macros: lexHost.macros(), warnings: [...lexHost.warnings] };
   };
 }

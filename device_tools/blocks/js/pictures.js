@@ -12,7 +12,11 @@
       getImageData(x, y, wide, high) {
         delete globalThis.document;
         if (wide === width && high === height) return { data: rgba };
-        lexHost.warnings.add(`a picture is not at hand in ${wide} by ${high}, so a placeholder is drawn`);
+        // The library would catch the error, and draw a placeholder.
+        lexHost.errors.add(
+          `a library asks for a picture in ${wide} by ${high} pixels, and its block says ${width} by ${height}. ` +
+            "Give the block that width and height",
+        );
         throw Error("no such size");
       },
     };

@@ -46,7 +46,7 @@ _QUIET = (
     "deprecated-enum-enum-conversion vla-cxx-extension unused-command-line-argument "
     "unknown-warning-option unknown-attributes c99-designator int-conversion incompatible-pointer-types "
     "incompatible-function-pointer-types unused-const-variable format ignored-optimization-argument "
-    "missing-braces overloaded-virtual unused-private-field "
+    "missing-braces overloaded-virtual unused-private-field invalid-source-encoding "
 )
 _MESSAGES = ("-H", "-MD", "-MFopened.d", "-fno-caret-diagnostics", "-Wall")
 _ONLY_FOR_THE_CHIP = ("-m", "-flto", "-fuse-linker-plugin", "-ffat-lto")

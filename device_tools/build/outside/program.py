@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
-from device_tools.build.process import MAX_FILE_BYTES, kill_family, without_secrets
+from device_tools.build.process import MAX_FILE_BYTES, without_secrets
 from device_tools.child_processes import child_process
 from device_tools.errors import ToolchainError
 from simulator.job import Job
@@ -63,12 +63,7 @@ def run_program(
                 )
             except OSError as error:
                 raise ToolchainError(f"Cannot run {command[0]}: {error.strerror}.") from error
-        try:
-            return _follow(process, log, job, silence_s, watch)
-        finally:
-            if process.poll() is None:
-                kill_family(process.pid)
-                process.wait()
+        return _follow(process, log, job, silence_s, watch)
 
 
 def _follow(

@@ -263,7 +263,11 @@ def test_a_previewed_picture_reaches_its_library_as_pixels(kit):
           const pen = document.createElement("canvas").getContext("2d");
           pen.drawImage(imageElement, 0, 0, 2, 1);
           const square = processedSizes[8];
-          return `// ${square[0]} ${square[32]} ${pen.getImageData(0, 0, 2, 1).data}\\n`;
+          try {
+            return `// ${square[0]} ${square[32]} ${pen.getImageData(0, 0, 2, 1).data}\\n`;
+          } catch {
+            return "// placeholder\\n";
+          }
         };""",
         define("extra", slot("field_image_preview", "IMAGE"), slot("field_number", "WIDTH"), **STATEMENT),
     )
@@ -279,6 +283,9 @@ def test_a_previewed_picture_reaches_its_library_as_pixels(kit):
         _generate(kit, showing(image=_stored(kit, "image-original-v1", file.getvalue()[:50])[0]))
     with pytest.raises(BlocksError, match="only its picture's name"):
         _generate(kit, showing())
+    inline["fields"]["WIDTH"] = 3
+    with pytest.raises(BlocksError, match="in 2 by 1 pixels, and its block says 3 by 1"):
+        _generate(kit, inline)
 
 
 @pytest.mark.parametrize(

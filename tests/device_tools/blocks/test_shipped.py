@@ -15,6 +15,8 @@ from device_tools.blocks.definitions import definitions
 from device_tools.blocks.editing import generate_code, write_blocks
 from device_tools.blocks.packages import Packages
 from device_tools.blocks.search import search_blocks
+from device_tools.build.own_warnings import own_warnings
+from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError
 from device_tools.prepare import prepare
 from device_tools.project import load_project
@@ -119,6 +121,16 @@ def test_sums_in_python(tmp_path):
 def test_pins_time_and_serial_on_an_uno(tmp_path):
     project(tmp_path, PINS.replace("ANALOG", "A0"))
     assert printed(tmp_path, serial_input=b" hi\r\n", volts={"A0": 5}) == ["1", "1023", "1", "hi!"]
+
+
+@pytest.mark.parametrize("board", ["uno", "esp32"])
+def test_right_blocks_give_no_compiler_warning(tmp_path, board):
+    unused = 'arduino_setup()\n    variable_define("spare", int, 1)\n'
+    # clang rightly says that 2.9 is cut to a whole number.
+    for text in (SUMS.replace("2.9", "2"), PINS.replace("ANALOG", "A0" if board == "uno" else "34"), unused):
+        project(tmp_path, text, board)
+        result = build(tmp_path)
+        assert (result.ok, own_warnings(result)) == (True, [])
 
 
 def test_the_programs_above_use_every_block(tmp_path):

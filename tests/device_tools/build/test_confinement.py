@@ -89,3 +89,46 @@ def test_plain_assembler_errors_are_still_shown(bench, job):
 
 def test_an_outside_project_is_refused(bench, tmp_path):
     assert refused(bench, Job(folders=(tmp_path / "elsewhere",)), "")
+
+
+def asking(condition):
+    return f"#if {condition}\n#warning found\n#endif"
+
+
+QUESTIONS = {
+    "quoted": asking('__has_include("{path}")'),
+    "angled": asking("__has_include(<{path}>)"),
+    "next": asking('__has_include_next("{path}")'),
+    "relative": asking('__has_include("../../{name}")'),
+    "named by a macro": '#define NAME "{path}"\n' + asking("__has_include(NAME)"),
+    "pasted": "#define JOIN(a, b) a##b\n" + asking('JOIN(__has_, include)("{path}")'),
+    "after another": "#if __has_include(<Arduino.h>)\n" + asking('__has_include("{path}")') + "\n#endif",
+    "built in": asking('__has_include__("{path}")'),
+    "included": '#include "{path}"',
+}
+
+
+@pytest.mark.parametrize("file", ["demo.ino", "unit.c", "unit.S"])
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
+def test_nothing_tells_whether_an_outside_file_exists(bench, job, tmp_path, question, file):
+    path = tmp_path / "private.h"
+    bench.write({"demo.ino": "", file: question.format(path=path, name=path.name) + "\n"})
+    bench.build()
+    told = []
+    for _ in ("absent", "present"):
+        with pytest.raises(ProjectError, match="outside the folders") as caught:
+            bench.build(job=job)
+        told.append(str(caught.value))
+        path.touch()
+    assert told[0] == told[1]
+
+
+def test_has_include_still_answers_for_the_project_and_the_toolchain(bench, job):
+    asks = """
+#define HAS(name) __has_include(name)
+#if HAS("../here.h") && !HAS("../absent.h") && HAS(<avr/io.h>) && !HAS(<no/such.h>)
+int answer = 1;
+#endif
+"""
+    bench.write({"here.h": "", "src/asks.cpp": asks})
+    assert bench.printing("answer", "extern int answer;", job=job)

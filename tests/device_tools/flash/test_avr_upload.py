@@ -133,7 +133,7 @@ def test_ctrl_c_ends_the_command_and_its_tool(sketch):
         url = f"socket://127.0.0.1:{server.getsockname()[1]}"
         command = [sys.executable, "-m", "host_agent", "flash", str(sketch), "--port", url]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, server.accept()[0]:
-            (tool,) = psutil.Process(process.pid).children()
+            (tool,) = (each for each in psutil.Process(process.pid).children() if each.name() == "avrdude")
             process.send_signal(signal.SIGINT)
             assert "Cancelled. Nothing was written." in process.communicate()[1]
     assert (process.returncode, tool.is_running()) == (130, False)

@@ -1,4 +1,4 @@
-"""A command that is killed leaves no compiler running for ever."""
+"""A command that is killed leaves no compiler running."""
 
 import signal
 import time
@@ -7,7 +7,6 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from device_tools.build.process import MAX_RUN_S
 from tests.host_agent.cli.outcome import finish
 
 ENDLESS = """
@@ -43,18 +42,21 @@ def compiling(start, workspace):
         busy[0].kill()
 
 
-def test_a_terminated_build_ends_its_compiler(compiling):
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_build_that_is_ended_ends_its_compiler(compiling, sent, code):
     command, compiler = compiling
-    command.send_signal(signal.SIGTERM)
-    assert finish(command).code == 130
+    command.send_signal(sent)
+    assert finish(command).code == code
     for _ in range(500):
         if is_alive(compiler):
             time.sleep(0.01)
     assert not is_alive(compiler)
 
 
-def test_the_compiler_of_a_killed_build_keeps_a_limit_on_processor_time(compiling):
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGTERM])
+def test_a_compiler_that_is_killed_is_no_fault_of_the_sketch(compiling, sent):
     command, compiler = compiling
-    command.kill()
-    command.wait()
-    assert compiler.rlimit(psutil.RLIMIT_CPU) == (2 * MAX_RUN_S, 2 * MAX_RUN_S)
+    compiler.send_signal(sent)
+    outcome = finish(command)
+    assert outcome.code == 4
+    assert "The project is not at fault" in outcome.stderr
