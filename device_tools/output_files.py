@@ -14,7 +14,7 @@ from simulator.atomic_files import atomic_file
 from simulator.cache import cache_folder
 from simulator.errors import InputError, MachineError, is_machine_fault
 
-OutputKind = Literal["junit", "json", "html", "vcd", "png", "serial log"]
+OutputKind = Literal["junit", "json", "html", "vcd", "png", "serial log", "log"]
 
 _TITLES: dict[OutputKind, str] = {
     "junit": "JUnit report",
@@ -23,11 +23,13 @@ _TITLES: dict[OutputKind, str] = {
     "vcd": "VCD recording",
     "png": "screenshot",
     "serial log": "serial log",
+    "log": "log of aily-lex",
 }
 _BEGINNINGS: dict[OutputKind, bytes] = {
     "junit": rb"(<\?xml[^>]*>)?\s*<testsuites?[\s/>]",
     "html": rb"(?s)<!doctype html>.*aily-lex test</title>",
     "vcd": rb"(?is)(\s*\$[^$]*\$end)*?\s*\$version[^$]*(aily-lex|wokwi)",
+    "log": rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} [A-Z]+ ",
     "png": rb"\x89PNG\r\n\x1a\n",
 }
 _BEGINNING_BYTES = 4096
@@ -38,7 +40,7 @@ _UNFINISHED = b"unfinished"
 
 
 def require_replaceable(path: Path, kind: OutputKind) -> None:
-    """Raises InputError unless `path` is absent, empty, a device, a pipe or an earlier output of this kind."""
+    """Raises InputError unless `path` is absent, empty, a device, a pipe or an earlier such output."""
     with _writing(path):
         try:
             status = path.stat()
@@ -58,25 +60,27 @@ def not_replaceable(path: Path, kind: OutputKind) -> InputError:
     """The error for a file that holds something other than an output of this kind."""
     other = "a file that ends in .log" if kind == "serial log" else "another file"
     return InputError(
-        f"{path} is not an earlier {_TITLES[kind]}, so it was not replaced. Name {other}, or delete it first."
+        f"{path} is not an earlier {_TITLES[kind]}, so it was kept. Name {other}, or delete it first."
     )
 
 
 @contextmanager
-def output_file(path: Path, kind: OutputKind) -> Iterator[BinaryIO]:
+def output_file(path: Path, kind: OutputKind, *, append: bool = False) -> Iterator[BinaryIO]:
     """Opens an output file and makes its folder. Raises InputError, or MachineError if the disk is full.
 
     The file appears whole or not at all, except a serial log, which can be read while it grows.
+    With `append`, a serial log keeps what it has, and every write reaches it at once.
     """
     require_replaceable(path, kind)
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         status = path.stat() if path.exists() else None
+        buffering = 0 if append else -1
         if status and _is_stream(status):
-            with path.open("ab") as file:
+            with path.open("ab", buffering) as file:
                 yield file
         elif kind == "serial log":
-            with _recorded_log(path), path.open("wb") as file:
+            with _recorded_log(path), path.open("ab" if append else "wb", buffering) as file:
                 yield file
         else:
             with atomic_file(path.resolve(), mode=stat.S_IMODE(status.st_mode) if status else None) as file:

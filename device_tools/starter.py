@@ -1,6 +1,7 @@
 """Makes a new project: a sketch, a main.py or blocks, a diagram, a scenario that passes and a CI workflow."""
 
 import json
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from string import Template
 
@@ -9,6 +10,7 @@ from device_tools.errors import ProjectError
 from simulator.board_facts.esp32 import ESP32
 from simulator.board_facts.pico import PICO
 from simulator.boards import DEFAULT_BOARD, Board, find_board
+from simulator.errors import MachineError, is_machine_fault
 
 SOURCE_VARIABLE = "AILY_LEX_SOURCE"
 _ARDUINO_PINS = (2, 9)
@@ -155,6 +157,25 @@ def _blocks(name: str, board: Board, language: str) -> dict[str, str]:
     return {"package.json": f"{manifest}\n", "project.abi": text}
 
 
+def _write_all(files: dict[Path, str]) -> None:
+    """Makes new files and their folders. After a failure or Ctrl-C, it removes all that it made."""
+    with ExitStack() as undo:
+        for path, text in files.items():
+            for folder in reversed(path.parents):
+                if not folder.is_dir():
+                    folder.mkdir()
+                    undo.callback(_remove, folder)
+            with path.open("xb") as file:
+                undo.callback(_remove, path)
+                file.write(text.encode())
+        undo.pop_all()
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir() if path.is_dir() else path.unlink()
+
+
 def init(
     folder: Path, *, board: str | None = None, blocks: bool = False, micropython: bool = False
 ) -> list[Path]:
@@ -188,11 +209,8 @@ def init(
         if taken:
             names = ", ".join(sorted(path.relative_to(folder).as_posix() for path in taken))
             raise ProjectError(f"Nothing was made, because {folder} already has {names}. Name a new folder.")
-        for path in files:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        for path, text in files.items():
-            with path.open("xb") as file:
-                file.write(text.encode())
+        _write_all(files)
     except (OSError, ValueError, RuntimeError) as error:
-        raise ProjectError(f"Cannot make a project in {folder}: {error}") from error
+        kind = MachineError if is_machine_fault(error) else ProjectError
+        raise kind(f"Cannot make a project in {folder}: {error}. Nothing was made.") from error
     return list(files)

@@ -22,6 +22,7 @@ from host_agent.core.errors import AgentError
 from host_agent.core.messages import Message
 from host_agent.core.secrets import protect_environment, redact
 from host_agent.folders import data_folder
+from simulator.atomic_files import atomic_file
 
 FORMAT = "aily-lex conversation"
 VERSION = 1
@@ -98,21 +99,15 @@ class SavedConversation:
 
     def _set_aside(self) -> None:
         """The model needs only the summary, but what was said is the user's."""
-        import shutil
-
         (folder := self.path.parent / "summarised").mkdir(0o700, exist_ok=True)
         copies = (folder / f"{self.id}-{number}.jsonl" for number in itertools.count(1))
-        shutil.copy(self.path, next(each for each in copies if not each.exists()))
+        with atomic_file(next(each for each in copies if not each.exists()), mode=0o600, sync=True) as copy:
+            copy.write(self.path.read_bytes())
 
     def _rewrite(self, messages: Sequence[Message]) -> None:
-        draft = self.path.with_suffix(".tmp")
-        draft.touch(0o600)
-        with draft.open("wb") as file:
+        with atomic_file(self.path, mode=0o600, sync=True) as file:
             file.write(_line({"format": FORMAT, "version": VERSION, "workspace": redact(self._workspace)}))
             file.writelines(map(_message_line, messages))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
 
     def close(self) -> None:
         self._lock.release()

@@ -1,7 +1,6 @@
 """`libraries.lock`: exactly what was installed, so that another machine gets the same."""
 
 import json
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from device_tools.errors import ProjectError
 from device_tools.libs.requirements import key_of_name
 from device_tools.project.files import read_settings, require_inside
+from simulator.atomic_files import atomic_file
 from simulator.job import Job
 
 LOCK_NAME = "libraries.lock"
@@ -54,12 +54,8 @@ class Lock:
             for key, each in sorted(self.pins.items())
         ]
         text = json.dumps({"version": FORMAT, "libraries": entries}, indent=2, ensure_ascii=False)
-        temporary = self.file.with_name(f".{LOCK_NAME}.{os.urandom(4).hex()}")
-        try:
-            temporary.write_bytes(f"{text}\n".encode(errors="replace"))
-            temporary.replace(self.file)
-        finally:
-            temporary.unlink(missing_ok=True)
+        with atomic_file(self.file, sync=True) as file:
+            file.write(f"{text}\n".encode(errors="replace"))
 
     def _read(self) -> None:
         advice = "Mend it, or delete it to choose the versions anew."

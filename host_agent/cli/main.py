@@ -30,7 +30,7 @@ from host_agent.cli.test import test
 from host_agent.cli.tool import tool
 from host_agent.core.errors import AgentError
 from host_agent.hosts.failures import DEVICE_ERRORS, as_tool_error
-from simulator.errors import Cancelled
+from simulator.errors import Cancelled, is_machine_fault
 
 _OBJECTS_PER_COLLECTION = 50_000
 
@@ -66,3 +66,9 @@ def main() -> None:
         with suppress(Cancelled):
             console.status(str(problem))
         sys.exit(EXIT_CODES[problem.failure])
+    except (OSError, MemoryError) as error:
+        if not is_machine_fault(error):
+            raise
+        with suppress(Cancelled, OSError):
+            console.status(f"This PC ran out of disk space or memory: {str(error) or 'no memory is left'}.")
+        sys.exit(ExitCode.UNAVAILABLE)

@@ -8,7 +8,6 @@ import click
 
 from host_agent.cli import console
 from host_agent.cli.options import PATH, quiet_option
-from simulator.errors import InputError
 
 _LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r", "none": b""}
 
@@ -44,6 +43,7 @@ def monitor(
 ) -> None:
     """Show what a board sends, and send it what you type or pipe in."""
     from device_tools.durations import NS_PER_S, parse_duration_ns
+    from device_tools.output_files import output_file
     from device_tools.serial.port import SerialPort
     from device_tools.serial.ports import board_on, choose_port
     from device_tools.serial.speeds import usual_baud
@@ -55,10 +55,7 @@ def monitor(
     facts = board_on(name, board)
     notices: list[str] = []
     with ExitStack() as stack:
-        try:
-            log = stack.enter_context(log_file.open("ab", buffering=0)) if log_file else None
-        except OSError as error:
-            raise InputError(f"Cannot write {log_file}: {error.strerror}.") from None
+        log = stack.enter_context(output_file(log_file, "serial log", append=True)) if log_file else None
         baud = usual_baud(facts) if baud is None else baud
         serial = SerialPort(name, baud=baud, board=facts, dtr=dtr, rts=rts, on_notice=notices.append)
         stack.enter_context(serial)

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from host_agent.core.errors import ToolError
 from host_agent.hosts.results import Entry, EntryKind
+from simulator.atomic_files import atomic_file
 
 MOST_FILE_BYTES = 16 * 2**20
 _JUNCTION_TAG = 0xA0000003
@@ -60,17 +60,8 @@ def check_writable(real: Path, path: str) -> None:
 
 def replace_file(real: Path, content: bytes, mode: int | None) -> None:
     """Whole or not at all. Without a mode, the file gets the usual one."""
-    draft = real.with_name(f".aily-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if mode is not None:
-                draft.chmod(mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(real)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_file(real, mode=mode, sync=True) as file:
+        file.write(content)
 
 
 def is_file(real: Path, path: str) -> bool:
