@@ -96,3 +96,19 @@ def test_a_moved_clone_gets_a_new_environment(clone):
     clone.start()
     clone.folder = clone.folder.rename(clone.home / "moved")
     assert clone.start()[1] == ["venv", "pip"]
+
+
+def test_the_tests_set_up_says_to_install_micromamba(clone):
+    clone.add_program("dpkg-query", "#!/bin/sh\necho installed\n")
+    for name in ("npm", "micropython"):
+        clone.add_program(name, "#!/bin/sh\n")
+    # The system's programs, less micromamba.
+    for program in Path("/usr/bin").iterdir():
+        link = clone.home / "bin" / program.name
+        if program.name != "micromamba" and not link.exists():
+            link.symlink_to(program)
+    environment = {"PATH": str(clone.home / "bin"), "STEPS": os.devnull}
+    command = [clone.folder / "scripts" / "setup", "test"]
+    finished = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert (finished.returncode, "Install micromamba" in finished.stderr) == (4, True)
+    assert not (clone.folder / ".venv/windows.stamp").exists()

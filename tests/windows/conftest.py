@@ -22,6 +22,11 @@ print(system.system_folder(shop).name)
 """
 
 
+def pytest_collection_modifyitems(items):
+    """These tests go first, so that other workers have work to do during the longest of them."""
+    items.sort(key=lambda item: item.path.parent != Path(__file__).parent)
+
+
 def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
