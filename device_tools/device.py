@@ -82,4 +82,7 @@ class Device(Protocol):
     def radio(self) -> "Station":
         """The board's WiFi, and through it the virtual network. `wait` looks after each event there."""
 
+    def finish(self) -> None:
+        """Makes the checks that belong to the end of a run. Raises as `wait` does."""
+
     def close(self) -> None: ...

@@ -2,7 +2,7 @@
 
 from device_tools.prepare import Prepared
 from device_tools.scenarios.floating import floating_findings
-from simulator.circuit.circuit import Circuit
+from device_tools.simulated import SimulatedDevice
 
 
 def compiler_warnings(prepared: Prepared) -> list[str]:
@@ -14,11 +14,10 @@ def compiler_warnings(prepared: Prepared) -> list[str]:
     return own_warnings(prepared.build)
 
 
-def run_findings(prepared: Prepared, circuit: Circuit, *, with_floating: bool = True) -> list[str]:
+def run_findings(prepared: Prepared, device: SimulatedDevice, *, with_floating: bool = True) -> list[str]:
     """The compiler's warnings, the circuit's findings, floating inputs, and where a program is stuck.
 
     A test that has passed needs no word on floating inputs, since it has been run with both levels.
     """
-    floating = floating_findings(circuit) if with_floating else []
-    stuck = (getattr(board.engine, "stuck", str)() for board in circuit.boards)
-    return [*compiler_warnings(prepared), *circuit.findings, *floating, *filter(None, stuck)]
+    floating = floating_findings(device.circuit) if with_floating else []
+    return [*compiler_warnings(prepared), *device.circuit.findings, *floating, *device.stuck]

@@ -21,7 +21,7 @@ def fingerprints(folders: Iterable[Path], also: Iterable[Path] = ()) -> dict[str
     """Of the sources, diagram and settings in these folders, by path."""
     paths = [str(each) for each in also]
     for folder in folders:
-        for parent, subfolders, names in islice(os.walk(folder), MAX_SOURCES):
+        for parent, subfolders, names in islice(os.walk(folder, followlinks=True), MAX_SOURCES):
             subfolders[:] = sorted(each for each in subfolders if each[0] != ".")
             paths += (str(Path(parent, name)) for name in names if is_firmware_file(name))
     return Snapshot().fingerprints(paths)

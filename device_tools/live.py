@@ -15,7 +15,6 @@ from device_tools.scenarios.network_steps import STIMULI, Stimulus
 from device_tools.scenarios.reader import parse_scenario
 from device_tools.scenarios.runner import FAULTS
 from device_tools.serial.search import TextSearch
-from simulator.circuit.check import after_run
 from simulator.errors import InputError, SimulatorError
 from simulator.job import Job
 
@@ -85,7 +84,7 @@ class LiveSimulation:
 
         with self._noting_faults():
             self.device.wait(duration_ns, Until(is_over, until.serial_endings, pins=until.pins))
-            after_run(self.device.circuit)
+            self.device.finish()
         job.raise_if_cancelled()
         return "fault" if self.fault else outcome
 

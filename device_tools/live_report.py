@@ -106,7 +106,7 @@ class LiveReporter:
     def _report(self, *lines: str) -> str:
         live = self.live
         report = [*([str(live.fault)] if live.fault else []), *lines]
-        report += describe_findings(run_findings(live.prepared, self._device.circuit))
+        report += describe_findings(run_findings(live.prepared, self._device))
         if changed := live.changed_sources():
             report.append(
                 f"OUT OF DATE: {', '.join(changed[:MOST_FILES_NAMED])} changed after this simulation "

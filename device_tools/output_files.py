@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal
 
 from simulator.atomic_files import atomic_file
 from simulator.cache import cache_folder
-from simulator.errors import InputError, MachineError, is_machine_fault
+from simulator.errors import InputError, write_error
 
 OutputKind = Literal["junit", "json", "html", "vcd", "png", "serial log", "log"]
 
@@ -92,8 +92,7 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        kind = MachineError if is_machine_fault(error) else InputError
-        raise kind(f"Cannot write {path}: {error.strerror or error}.") from None
+        raise write_error(path, error) from None
 
 
 def _is_stream(status: os.stat_result) -> bool:

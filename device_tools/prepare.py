@@ -51,6 +51,8 @@ class Prepared:
     """Which firmware runs, and on what, as in "blink.ino, built for the Arduino Uno"."""
     vcd_file: Path | None = None
     """Where wokwi.toml asks for the pins' waveforms."""
+    board_name: str = ""
+    """As the user or the project gives it. An FQBN's options can name the bootloader."""
 
     def start(
         self,
@@ -69,7 +71,8 @@ class Prepared:
             install_micropython(device.board, self.micropython)
             return device
         origins = self.build.origins if self.build else None
-        device.flash(self.firmware, elf=self.elf, project=self.folder, origins=origins)
+        fqbn = self.build.fqbn if self.build else self.board_name
+        device.flash(self.firmware, elf=self.elf, project=self.folder, origins=origins, fqbn=fqbn)
         return device
 
 
@@ -148,7 +151,12 @@ def _from_project(
     )
     title = choice.title(project, _ON_THE_API if is_api_level else f"built for the {built_for.title}")
     if choice.image:
-        return replace(_prepared(project, drawn, choice.image, job), elf=choice.elf, firmware_title=title)
+        return replace(
+            _prepared(project, drawn, choice.image, job),
+            elf=choice.elf,
+            firmware_title=title,
+            board_name=project.board.text,
+        )
     from device_tools.build.pipeline import SECOND_SKETCH, build_to_simulate
 
     project.require_buildable()

@@ -18,9 +18,8 @@ from device_tools.simulated import SimulatedDevice
 from device_tools.supervisor import Supervisor, Watch
 from simulator.activity import PinActivity
 from simulator.boards import Board
-from simulator.circuit.check import after_run
 from simulator.circuit.circuit import Circuit
-from simulator.errors import InputError, SimulatorError, WiringError
+from simulator.errors import InputError, SimulatorError
 from simulator.job import Job
 from simulator.position import Position
 
@@ -129,7 +128,7 @@ def run_device(
     return SimulationResult(
         verdict,
         prepared.firmware_title,
-        run_findings(prepared, device.circuit, with_floating=not was_tried_both_ways),
+        run_findings(prepared, device, with_floating=not was_tried_both_ways),
         prepared.board,
         prepared.build,
         device.now_ns,
@@ -200,8 +199,8 @@ class _Plan:
         except FAULTS as error:
             run.fault = error
         try:
-            after_run(device.circuit)
-        except WiringError as error:
+            device.finish()
+        except FAULTS as error:
             run.fault = run.fault or error
         run.out_of_wall_time = supervisor.out_of_wall_time
         return run

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from device_tools.device import Until
 from device_tools.serial.log import SerialLog
+from simulator.circuit.check import after_run
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.island import Island, Solution
 from simulator.circuit.nets import Diode, Net, Pin
@@ -47,6 +48,8 @@ class SimulatedDevice:
         self.serial = serial or SerialLog()
         self.board.on_serial += filter(None, (None if serial else self.serial.append, on_serial))
         self.job = job or Job()
+        self.stuck: list[str] = []
+        """Where the programs were stuck, as of the last `finish`."""
         self._waited_ns = circuit.now_ns
 
     @property
@@ -66,8 +69,9 @@ class SimulatedDevice:
         elf: Path | None = None,
         project: Path | None = None,
         origins: Origins | None = None,
+        fqbn: str = "",
     ) -> None:
-        install_firmware(self.board, firmware, elf=elf, project=project, origins=origins)
+        install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
 
     def position(self) -> Position | None:
         return self._engine.position()
@@ -157,6 +161,11 @@ class SimulatedDevice:
             if isinstance(engine, HostedEngine):
                 return engine.station
         raise InputError(f"The {self.board.board.title} has no WiFi, so it is on no network.")
+
+    def finish(self) -> None:
+        sentences = (board.engine.stuck() for board in self.circuit.boards if board.engine)
+        self.stuck = list(filter(None, sentences))
+        after_run(self.circuit)
 
     def close(self) -> None:
         self.circuit.close()

@@ -26,6 +26,9 @@ def start_logging(settings: Settings) -> None:
     protect_environment()
     handler: logging.Handler = logging.StreamHandler(_Stderr())
     if path := settings.log_file:
+        from device_tools.output_files import require_replaceable
+
+        require_replaceable(path, "log")
         try:
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_APPEND, 0o600))
             handler = logging.FileHandler(path, encoding="utf-8")

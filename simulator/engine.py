@@ -133,6 +133,12 @@ class Engine(Protocol):
     def position(self) -> Position | None:
         """Where the program is, if the engine can tell. It may be slow, so it is for reports of failures."""
 
+    def stuck(self) -> str | None:
+        """For the end of a run: a sentence on where the program is stuck, if the engine can tell that it is.
+
+        Raises FirmwareCrash if it hangs in an interrupt handler.
+        """
+
     def floating_reads(self) -> Collection[str]:
         """The pins whose digital level the program may have used while they floated."""
 

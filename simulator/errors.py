@@ -58,6 +58,12 @@ def is_machine_fault(error: BaseException) -> bool:
     return isinstance(error, MachineError | MemoryError)
 
 
+def write_error(what: object, error: OSError) -> SimulatorError:
+    """The error for a failed write: the machine's if its disk is full, and else the caller's."""
+    kind = MachineError if is_machine_fault(error) else InputError
+    return kind(f"Cannot write {what}: {error.strerror or error}.")
+
+
 def nearest(name: str, names: Collection[str], likeness: float = 0.4) -> str:
     """A sentence for someone who wrote a name that is not among `names`."""
     import difflib

@@ -6,6 +6,7 @@ from simulator.boards import BOARDS, KNOWN_BOARDS, board_of_part, known_board
 from simulator.circuit.diagram import Diagram
 
 _PLATFORMIO_IDS = {
+    "arduino:avr:nano:cpu=atmega328old": ("nanoatmega328",),
     **{board.name: board.platformio_ids for board in KNOWN_BOARDS},
     "arduino:avr:nano:cpu=atmega168": ("nanoatmega168",),
     "arduino:avr:mega:cpu=atmega1280": ("megaatmega1280",),

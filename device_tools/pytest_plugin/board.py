@@ -23,7 +23,6 @@ from device_tools.scenarios.verdict import Verdict, judge
 from device_tools.serial.log import serial_text
 from device_tools.simulated import SimulatedDevice
 from device_tools.suite.case import reported_serial
-from simulator.circuit.check import after_run
 from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError, SimulatorError
 from simulator.job import Job
@@ -139,10 +138,10 @@ class BoardUnderTest:
         if self._is_used_directly:
             stage.count_check()
         checks = stage.finish()
-        if isinstance(device, SimulatedDevice):
-            after_run(device.circuit)
-        else:
-            cast("BenchDevice", device).finish()
+        try:
+            device.finish()
+        except FAULTS as fault:
+            self._fault = self._fault or fault
         return judge(test, checks, fault=self._fault, left_to_chance=self._left_to_chance)
 
     def _left_to_chance(self) -> str | None:
@@ -168,7 +167,7 @@ class BoardUnderTest:
         """For the plugin: the firmware and the findings, a line each."""
         device, built = self._device, self._built
         if isinstance(device, SimulatedDevice) and isinstance(built, Prepared):
-            findings = run_findings(built, device.circuit, with_floating=not self._was_tried_both_ways)
+            findings = run_findings(built, device, with_floating=not self._was_tried_both_ways)
         else:
             findings = cast("BenchDevice", device).findings
         return [describe_firmware(built.firmware_title), *describe_findings(findings)]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from host_agent.visible import visible
-from simulator.errors import Cancelled, InputError
+from simulator.errors import Cancelled, write_error
 from simulator.job import Job
 
 
@@ -31,7 +31,7 @@ def _flushed(stream: TextIO) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # Windows reports a closed pipe as EINVAL.
         if error.errno not in (errno.EPIPE, errno.EINVAL):
-            raise InputError(f"Cannot write the output: {error.strerror}.") from None
+            raise write_error("the output", error) from None
         raise Cancelled("The output was closed.") from None
 
 

@@ -42,9 +42,7 @@ def run_options(command: Command) -> Command:
             help=f"Time out after this much real time, or never with 0s. [default: {DEFAULT_WALL_TIMEOUT}]",
         ),
         click.option("--strict-wiring", is_flag=True, help="Fail on every finding of the wiring check."),
-        click.option(
-            "--prebuilt", is_flag=True, help="Build nothing: run the firmware that wokwi.toml names."
-        ),
+        click.option("--prebuilt", is_flag=True, help="Run wokwi.toml's firmware even if a source is newer."),
     )
     for option in reversed(options):
         option(command)
@@ -171,7 +169,7 @@ def sim(
                 describe_firmware(prepared.firmware_title),
                 *describe_findings(compiler_warnings(prepared)),
             ]
-            serve(prepared.start(strict=strict_wiring).circuit, port)
+            serve(prepared.start(strict=strict_wiring).circuit, port, about=notes)
             return
         if vcd_file := vcd_file or prepared.vcd_file:
             require_replaceable(vcd_file, "vcd")

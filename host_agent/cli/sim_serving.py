@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -103,13 +103,17 @@ def serve(
     for_ns: int | None,
     log_file: Path | None,
     micropython: bool = False,
+    about: Sequence[str] = (),
 ) -> None:
-    """Until the job is cancelled or the time is over. Raises a crash that happened by then."""
+    """Until the job is cancelled or the time is over. Raises a crash that happened by then.
+
+    `about` is printed after the addresses.
+    """
     from device_tools.output_files import output_file
     from device_tools.serving.board import KEPT_NOTES, ServedCircuit
 
     transport, number = port
-    notes: deque[str] = deque(maxlen=KEPT_NOTES)
+    notes: deque[str] = deque(about, maxlen=KEPT_NOTES)
     with ExitStack() as stack:
         log = stack.enter_context(output_file(log_file, "serial log")) if log_file else None
         served = stack.enter_context(ServedCircuit(source, on_note=notes.append))

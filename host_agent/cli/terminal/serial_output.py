@@ -14,7 +14,7 @@ from device_tools.serial.monitor import Monitor
 from device_tools.serial.port import SerialPort
 from device_tools.serial.views import View
 from host_agent.cli import console
-from simulator.errors import InputError
+from simulator.errors import write_error
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class SerialOutput:
             try:
                 self._log.write(data)
             except OSError as error:
-                raise InputError(f"Cannot write {self._log.name}: {error.strerror}.") from None
+                raise write_error(self._log.name, error) from None
         return Piece(text, data, news.notices + notices)
 
     def require_connected(self) -> None:

@@ -114,7 +114,7 @@ class Calls(HostCalls):
 
     def _woken_by(self, wakers: list[Waker], ends_at_ns: int) -> str | None:
         for source, numbers, level, _ in wakers:
-            if max(self.engine.gpios[number].level for number in numbers) == level:
+            if max(self.engine.gpios[number].read() for number in numbers) == level:
                 return source
         is_interrupted = not self.port.is_esp32 and ends_at_ns == NEVER_NS and self.runtime.queue
         return "timer" if self.time.now_ns >= ends_at_ns or is_interrupted else None
