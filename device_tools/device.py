@@ -25,9 +25,9 @@ class Until:
     serial_idle: bool = False
     """When the board stops sending."""
     pins: tuple[tuple[str | None, str], ...] = ()
-    """When any of these changes. Each is a part's id and a pin."""
+    """When any of these changes. Each is a part's id and a pin, or "" for all of that part's."""
     poll_ns: int = 0
-    """Or this often and no more, for a condition that nothing announces."""
+    """This often, for a condition that nothing announces. Without `pins`, it is asked no more than that."""
 
 
 class Device(Protocol):
@@ -41,6 +41,14 @@ class Device(Protocol):
 
     @property
     def serial(self) -> SerialLog: ...
+
+    @property
+    def running_ns(self) -> int:
+        """How long the user's program has run since the latest start or reset. 0 while the chip boots."""
+
+    @property
+    def unsent_bytes(self) -> int:
+        """How many the program has printed that are not in `serial` yet, as far as the device can tell."""
 
     def flash(self, firmware: Path) -> None:
         """Replaces the program, and starts the new one."""

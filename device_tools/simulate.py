@@ -11,7 +11,7 @@ from device_tools.prepare import Prepared, prepare
 from device_tools.scenarios.floating import floating_dependence
 from device_tools.scenarios.runner import FAULTS, run_scenario
 from device_tools.scenarios.scenario import Scenario, ScenarioResult
-from device_tools.scenarios.stage import START_NS, OutOfTime, Unmet
+from device_tools.scenarios.stage import START_NS, OutOfTime, Unmet, drain_serial
 from device_tools.scenarios.verdict import Checks, Verdict, judge
 from device_tools.serial.log import SerialLog
 from device_tools.simulated import SimulatedDevice
@@ -113,7 +113,7 @@ def run_device(
         return floating_dependence(device, lambda: prepared.start(job=device.job), plan.passes_again)
 
     texts = len(watch.expect_texts) + len(watch.fail_texts)
-    checks = Checks(texts, texts if device.now_ns >= START_NS else len(watch.expect_texts))
+    checks = Checks(texts, texts if device.running_ns >= (1 if watch.expect_texts else START_NS) else 0)
     verdict = judge(
         scenario.file if scenario else prepared.firmware_title,
         checks + played.checks if played else checks if texts else None,
@@ -192,6 +192,8 @@ class _Plan:
                     supervisor.wait(left_ns)
                 else:
                     supervisor.wait_for_the_rest(left_ns)
+                    if self.watch.fail_texts and not supervisor.missing():
+                        drain_serial(device, supervisor.wait)
                 run.unmet = supervisor.missing()
                 run.timed_out = bool(run.unmet)
         except Unmet as error:

@@ -62,6 +62,15 @@ class SimulatedDevice:
     def now_ns(self) -> int:
         return self.circuit.now_ns
 
+    @property
+    def running_ns(self) -> int:
+        started_ns = self._engine.started_ns
+        return 0 if started_ns is None else max(0, self.now_ns - started_ns)
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self._engine.unsent_bytes
+
     def flash(
         self,
         firmware: Path,
@@ -98,7 +107,7 @@ class SimulatedDevice:
         with self._alerts(until):
             while True:
                 next_ns = min(end_ns, self._waited_ns + (until.poll_ns or SLICE_NS))
-                if until.poll_ns:
+                if until.poll_ns and not until.pins:
                     self.circuit.run_until(next_ns)
                 is_met = self.circuit.run_until(next_ns, is_done)
                 self._waited_ns = self.now_ns if is_met else next_ns
@@ -108,7 +117,10 @@ class SimulatedDevice:
     @contextmanager
     def _alerts(self, until: Until) -> Iterator[None]:
         engine = self._engine
-        pins = [self._pin(pin, part) for part, pin in until.pins]
+        pins = [self._pin(pin, part) for part, pin in until.pins if pin]
+        pins += [
+            each for part, pin in until.pins if part and not pin for each in self.circuit.part(part).used_pins
+        ]
         try:
             engine.alert_on_serial(until.serial_endings, idle=until.serial_idle)
             self.circuit.await_changes(pins)

@@ -123,6 +123,14 @@ class Engine(Protocol):
     @property
     def now_ns(self) -> int: ...
 
+    @property
+    def started_ns(self) -> int | None:
+        """When the user's program began after the latest reset. None while the chip is still booting."""
+
+    @property
+    def unsent_bytes(self) -> int:
+        """How many the program has printed that have yet to leave the main serial port."""
+
     def run_until(self, at_ns: int) -> None:
         """Runs to the first instruction boundary at or after `at_ns`.
 

@@ -30,6 +30,8 @@ _RECORD_OVERHEAD_BYTES = 5
 
 _ESP32_MACHINES = {b"\x5e\0": "Xtensa (ESP32)", b"\xf3\0": "RISC-V"}
 _AVR_FAMILY_MASK = 0x7F
+# The layout of the Arduino core's HardwareSerial: its size, its transmit ring's, and that ring's ends.
+_SERIAL_BYTES, SERIAL_TX_BYTES, SERIAL_TX_INDICES = 157, 64, (27, 28)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Firmware:
     """Of the endless loop that exit() and abort() lead to, in flash."""
     heap_top_address: int | None = None
     """Where malloc keeps the top of the heap, if the program uses it."""
+    serial_address: int | None = None
+    """Of the Arduino core's `Serial`, if that has its usual layout."""
     functions: Mapping[str, Symbol] = field(default_factory=dict, repr=False, compare=False)
     """By their linker names, if the file has symbols."""
     is_sketch: bool = False
@@ -132,6 +136,7 @@ def _parse_elf(content: bytes) -> Firmware:
     elf = AvrElf(content)
     symbols = list(elf.symbols())
     addresses = {each.name: each.address for each in symbols}
+    sizes = {each.name: each.size for each in symbols}
     image = _assemble(elf.chunks())
     variables = {
         name: address - _DATA_START
@@ -144,6 +149,7 @@ def _parse_elf(content: bytes) -> Firmware:
         data_end=variables.get("__heap_start") or variables.get("_end"),
         stop_address=addresses.get("__stop_program"),
         heap_top_address=variables.get("__brkval"),
+        serial_address=variables.get("Serial") if sizes.get("Serial") == _SERIAL_BYTES else None,
         functions={each.name: each for each in symbols if each.address + each.size <= len(image.flash)},
         is_sketch="timer0_overflow_count" in variables,
         elf=content,

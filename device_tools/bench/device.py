@@ -49,7 +49,7 @@ class BenchDevice:
         self.bench, self.program = bench, program
         self.job = job or Job()
         self.serial = SerialLog()
-        self.now_ns = 0
+        self.now_ns = self._started_ns = 0
         self.findings = list(program.omissions)
         """With the compiler's warnings, once the program has been flashed."""
         self._crashes = CrashWatch(self.serial)
@@ -64,6 +64,14 @@ class BenchDevice:
             self._port = opened.enter_context(SerialPort(bench.port, baud=bench.baud, board=program.board))
             self._opened = opened.pop_all()
         self._cursor, self._losses = self._port.log.end, 0
+
+    @property
+    def running_ns(self) -> int:
+        return self.now_ns - self._started_ns
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self._port.log.end - self._cursor if self.running_ns else 0
 
     def _open_fixture(self, fixture: Fixture, opened: ExitStack) -> Pins:
         port = opened.enter_context(SerialPort(fixture.port, baud=BAUD, board=known_board(fixture.board)))
@@ -98,7 +106,7 @@ class BenchDevice:
         if not (self._is_flashed and self._could_reset()):
             self.flash(self.program.target)
             self._is_flashed = True
-        self.serial, self.now_ns = SerialLog(), 0
+        self.serial, self.now_ns, self._started_ns = SerialLog(), 0, 0
         self._crashes = CrashWatch(self.serial)
 
     def _could_reset(self) -> bool:
@@ -156,7 +164,7 @@ class BenchDevice:
 
     def _await_program(self) -> None:
         """A bootloader runs first, and would swallow what is written. The next wait finds the boot output."""
-        port = self._port
+        port, self._started_ns = self._port, self.now_ns
         if self.program.is_micropython:
             # What came before is the REPL's traffic.
             self._cursor = port.boot_cursor

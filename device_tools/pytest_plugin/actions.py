@@ -1,6 +1,8 @@
 """The calls of the `board` fixture that no scenario step has, as steps, so that a test can be rerun."""
 
-from device_tools.device import Until
+from collections.abc import Callable
+
+from device_tools.device import Device, Until
 from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import Stage, Unmet
@@ -59,3 +61,14 @@ class Fails(Action):
         except Unmet:
             return
         raise Unmet("it holds this time")
+
+
+class Reading(Action):
+    """A value that a test has read for its own `assert`. A rerun must read the same."""
+
+    def __init__(self, read: Callable[[Device], object], value: object) -> None:
+        self._read, self._value = read, value
+
+    def run(self, stage: Stage) -> None:
+        if self._read(stage.device) != self._value:
+            raise Unmet("another value")

@@ -3,7 +3,8 @@
 import re
 import sys
 from collections import deque
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from device_tools.bench.program import Program
 from device_tools.circuit_report import describe_findings, describe_firmware
@@ -12,7 +13,7 @@ from device_tools.durations import LONGEST_NS, NS_PER_S, format_duration, parse_
 from device_tools.findings import run_findings
 from device_tools.network_report import network_lines
 from device_tools.prepare import Prepared
-from device_tools.pytest_plugin.actions import AwaitLevel, Fails, HoldPin, Write
+from device_tools.pytest_plugin.actions import AwaitLevel, Fails, HoldPin, Reading, Write
 from device_tools.scenarios.floating import floating_dependence
 from device_tools.scenarios.runner import FAULTS
 from device_tools.scenarios.scenario import Action
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 
+T = TypeVar("T")
 Time = float | str
 """Seconds, or text such as "500ms"."""
 TIMEOUT_S = 5
@@ -137,11 +139,13 @@ class BoardUnderTest:
         device, stage = self._device, self._stage
         if self._is_used_directly:
             stage.count_check()
-        checks = stage.finish()
         try:
+            checks = stage.finish()
             device.finish()
+        except Unmet as error:
+            return judge(test, stage.checks, unmet=[str(error)])
         except FAULTS as fault:
-            self._fault = self._fault or fault
+            return judge(test, stage.checks, fault=self._fault or fault)
         return judge(test, checks, fault=self._fault, left_to_chance=self._left_to_chance)
 
     def _left_to_chance(self) -> str | None:
@@ -159,6 +163,7 @@ class BoardUnderTest:
         try:
             for action in self._actions:
                 stage.perform(action)
+            stage.finish()
         except (Unmet, *FAULTS):
             return False
         return True
@@ -187,6 +192,11 @@ class BoardUnderTest:
         """The device, for a reading that the test's own `assert` checks."""
         self._stage.count_check()
         return self._device
+
+    def _read(self, read: Callable[[Device], T]) -> T:
+        value = read(self._observed())
+        self._actions.append(Reading(read, value))
+        return value
 
     def _run(self, kind: str, **fields: object) -> None:
         self._perform(kind, fields)
@@ -224,7 +234,7 @@ class PinUnderTest:
 
     def read(self) -> int | None:
         """0 or 1, or None while it floats."""
-        return self._board._observed().read_pin(self._name)
+        return self._board._read(lambda device: device.read_pin(self._name))
 
     def pulses(self) -> Pulses | None:
         """Its `frequency_hz` and `duty`, or None if it is not pulsing."""
@@ -252,7 +262,7 @@ class PartUnderTest:
         self._board, self._id = board, part_id
 
     def __getitem__(self, state: str) -> Any:
-        return self._board._observed().read_state(self._id)[state]
+        return self._board._read(lambda device: device.read_state(self._id)[state])
 
     def set(self, **controls: float) -> None:
         for control, value in controls.items():

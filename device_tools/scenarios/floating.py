@@ -5,9 +5,11 @@ from contextlib import closing
 
 from device_tools.serial.log import SerialLog
 from device_tools.simulated import SimulatedDevice
+from simulator.activity import PinActivity
 from simulator.circuit.circuit import Circuit, PinName
 
 MOST_TRIED_ALONE = 8
+ALIKE = 0.05
 _REMEDY = "Turn on its pull-up (INPUT_PULLUP), add a resistor, or wire it to what the program means to read."
 
 
@@ -27,15 +29,17 @@ def floating_dependence(
     `start` gives a new device like the first, and `passes` plays the same test on it.
     """
     pins = first.circuit.floating_reads()
-    trials = [[pin] for pin in pins[:MOST_TRIED_ALONE]] + [pins] * (len(pins) > 1)
-    for inverted in trials:
+    alone = [([pin], False) for pin in pins[:MOST_TRIED_ALONE]]
+    # Only a level that changes reaches an interrupt, or code that looks for an edge.
+    trials = alone + [(pins, False)] * (len(pins) > 1) + [(pins, True)] * bool(pins)
+    for inverted, as_noise in trials:
         with closing(start()) as other:
-            other.circuit.invert_floating(inverted)
+            other.circuit.invert_floating(inverted, as_noise=as_noise)
             difference = _difference(first, other) if passes(other) else "a check fails"
         if difference:
             return (
                 f"The result is a matter of chance: the program reads {_names(inverted)} while it floats, "
-                f"and with the other level there, {difference}. {_REMEDY}"
+                f"and with {'noise' if as_noise else 'the other level'} there, {difference}. {_REMEDY}"
             )
     return None
 
@@ -51,10 +55,16 @@ def _difference(first: SimulatedDevice, other: SimulatedDevice) -> str | None:
     for name, pin in first.board.chip_pins.items():
         one, two = pin.activity, other.board.chip_pins[name].activity
         fewer, more = sorted((one.toggles, two.toggles))
-        is_pulsing_alike = fewer > 100 and more <= fewer * 1.05
-        if not is_pulsing_alike and (one.toggles, one.drive) != (two.toggles, two.drive):
+        is_pulsing_alike = fewer > 100 and more <= fewer * (1 + ALIKE)
+        is_same = (one.toggles, one.drive) == (two.toggles, two.drive)
+        if not ((is_pulsing_alike or is_same) and _has_same_duty(one, two)):
             return f"it drives {pin.pin} in another way"
     return None
+
+
+def _has_same_duty(one: PinActivity, other: PinActivity) -> bool:
+    duties = [each.high.total_ns / max(1, each.high.total_ns + each.low.total_ns) for each in (one, other)]
+    return abs(duties[0] - duties[1]) <= ALIKE
 
 
 def _serial_differs(one: SerialLog, other: SerialLog) -> bool:

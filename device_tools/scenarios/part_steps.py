@@ -15,8 +15,10 @@ from simulator.errors import nearest
 
 POLL_NS = 5_000_000
 _NULLS = ("null", "~")
-_NUMBER = re.compile(r"(?:(?<![0-9A-Za-z-])-)?[0-9]+(?:\.[0-9]+)?")
-"""A dash is a sign, unless it joins the number to a word or another number."""
+_NUMBER = re.compile(
+    r"0[xX][0-9a-fA-F]+|(?:(?<![0-9-])-)?(?:[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
+)
+"""A dash is a sign, unless it joins two numbers, as in a date."""
 
 
 class SetControl(Action):

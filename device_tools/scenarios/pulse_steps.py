@@ -1,6 +1,7 @@
 """`expect-pulses`, which counts how often a pin goes high or a part switches on."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from device_tools.device import Until
 from device_tools.durations import NS_PER_S, format_duration
@@ -10,6 +11,8 @@ from device_tools.scenarios.values import Value
 from simulator.errors import nearest
 
 RATE_TOLERANCE = 0.05
+JITTER = 0.25
+"""How far one period may be from the mean, as a share of it."""
 PART_POLL_NS = 2_000_000
 SHORTEST_PAUSE_NS = 10_000_000
 """A part that is off for less has not paused: a tone needs a few periods to be told from a steady level."""
@@ -68,28 +71,30 @@ class ExpectPulses(Action):
         else:
             rate_hz = (len(starts_ns) - 1) * NS_PER_S / max(1, starts_ns[-1] - starts_ns[0])
             seen += f", at {rate_hz:.4g} a second"
-            # Pulses at the right rate must also go on for the whole time.
-            lasted = abs(len(starts_ns) - rate_hz * self._duration_ns / NS_PER_S) <= 1.5
-            is_right = lasted and abs(rate_hz / self._rate_hz - 1) <= self._tolerance
-            seen += "" if lasted else ", but not for the whole time"
+            is_right = abs(rate_hz / self._rate_hz - 1) <= self._tolerance
+            if is_right and (flaw := _irregularity(starts_ns, self._duration_ns)):
+                is_right, seen = False, f"{seen}, but {flaw}"
         if not is_right:
             raise Unmet(seen)
 
     def _pulse_starts(self, stage: Stage) -> list[int]:
-        """A pulse that is under way at the beginning is not counted."""
+        """From the step's beginning. A pulse that is under way then is not counted."""
         is_on = self._reader(stage)
         was_on = is_on()
-        pins = ((self._part_id, self._pin.text()),) if self._pin else ()
-        change = Until(lambda: is_on() != was_on, pins=pins, poll_ns=0 if pins else PART_POLL_NS)
-        end_ns = stage.elapsed_ns + self._duration_ns
+        # Where none may come, the shortest counts. To look at a part on each edge of a tone would be slow.
+        sees_all = bool(self._pin) or not self._count
+        pins = ((self._part_id, self._pin.text() if self._pin else ""),) if sees_all else ()
+        change = Until(lambda: is_on() != was_on, pins=pins, poll_ns=0 if self._pin else PART_POLL_NS)
+        began_ns = stage.elapsed_ns
+        end_ns = began_ns + self._duration_ns
         starts_ns: list[int] = []
         off_since_ns = None
         while stage.elapsed_ns < end_ns and stage.wait(end_ns - stage.elapsed_ns, change):
             was_on = not was_on
             if not was_on:
                 off_since_ns = stage.elapsed_ns
-            elif pins or off_since_ns is None or stage.elapsed_ns - off_since_ns >= SHORTEST_PAUSE_NS:
-                starts_ns.append(stage.elapsed_ns)
+            elif sees_all or off_since_ns is None or stage.elapsed_ns - off_since_ns >= SHORTEST_PAUSE_NS:
+                starts_ns.append(stage.elapsed_ns - began_ns)
         return starts_ns
 
     def _reader(self, stage: Stage) -> Callable[[], bool]:
@@ -109,3 +114,14 @@ class ExpectPulses(Action):
                 f"{nearest(str(self._state or ''), switches)}"
             )
         return lambda: any(map(device.read_state(part).__getitem__, names))
+
+
+def _irregularity(starts_ns: list[int], duration_ns: int) -> str | None:
+    """What keeps pulses of the right mean rate from being a steady beat."""
+    periods_ns = [later - earlier for earlier, later in pairwise(starts_ns)]
+    mean_ns = sum(periods_ns) / len(periods_ns)
+    if max(starts_ns[0], duration_ns - starts_ns[-1]) > (1 + JITTER) * mean_ns:
+        return "not for the whole time"
+    if any(abs(each - mean_ns) > JITTER * mean_ns for each in periods_ns):
+        return f"from {format_duration(min(periods_ns))} to {format_duration(max(periods_ns))} apart"
+    return None

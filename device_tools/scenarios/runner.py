@@ -37,6 +37,8 @@ def run_scenario(
         stage.job.raise_if_cancelled()
         try:
             stage.perform(step.action)
+            if step is scenario.steps[-1]:
+                checks = stage.finish()
         except (Unmet, *FAULTS) as error:
             serial = device.serial.read(device.serial.end - SHOWN_SERIAL_BYTES)
             fault = error if isinstance(error, FAULTS) else None
@@ -48,5 +50,4 @@ def run_scenario(
             verdict = judge(scenario.file, stage.checks, has_failed_step=True, fault=fault)
             return ScenarioResult(scenario, (*ended_ns, device.now_ns), stage.checks, verdict, failure)
         ended_ns.append(device.now_ns)
-    checks = stage.finish()
     return ScenarioResult(scenario, tuple(ended_ns), checks, judge(scenario.file, checks))

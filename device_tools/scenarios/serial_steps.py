@@ -32,12 +32,19 @@ class _SerialCheck(Action):
             self.summary = f"/{self._text}/"
 
     def _appearance(self, stage: Stage, cursor: int) -> Until:
-        """Met by the first match from `cursor` on, without waiting for its line to end."""
+        """Met by the first match from `cursor` on, unless text that is on its way could still undo it."""
         if not self._pattern:
             text = TextSearch(stage.device.serial, self._text, cursor)
             return Until(text.is_found, text.last_byte)
         search = RegexSearch(stage.device.serial, self._pattern, cursor)
-        return Until(lambda: self._match(search) is not None, b"\n")
+
+        def is_met() -> bool:
+            found, device = self._match(search), stage.device
+            return bool(
+                found and (found.is_final or found.end < device.serial.end or not device.unsent_bytes)
+            )
+
+        return Until(is_met, b"\n")
 
     def _match(self, search: RegexSearch) -> Match | None:
         with self._value.blamed():
@@ -125,7 +132,7 @@ class ExpectNoSerial(_SerialCheck):
 
 def _what_came(stage: Stage) -> str:
     log = stage.device.serial
-    if log.end == stage.cursor:
+    if log.end <= stage.cursor:
         return "nothing more was sent" if log.end else "nothing was sent"
     lost = f", of which only the last {log.end - log.start} are kept" if stage.cursor < log.start else ""
     return f"no match in the {log.end - stage.cursor} bytes that no earlier step consumed{lost}"

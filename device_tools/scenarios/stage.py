@@ -19,7 +19,8 @@ Wait = Callable[[int, Until | None], bool]
 Channel = Literal["serial", "http", "mqtt"]
 CHANNELS: tuple[Channel, ...] = ("serial", "http", "mqtt")
 START_NS = 1_000_000
-"""Until this long after a start or a reset, firmware has not reached its own first line on every board."""
+"""A program that has run for less has not had the time to do anything."""
+DRAIN_NS = 1_000_000_000
 TOO_EARLY = (
     "it was sent before the step that acts on the board, so it is no answer to that. "
     "If it is meant to come first, wait for it before that step"
@@ -59,7 +60,6 @@ class Stage:
         self._wait = wait
         self._limit_ns = limit_ns
         self._start_ns = device.now_ns
-        self._booted_ns = 0
 
     def perform(self, action: "Action") -> None:
         """Raises Unmet."""
@@ -71,20 +71,20 @@ class Stage:
 
     def count_check(self, *, was_awaited: bool = False) -> None:
         """What had to be waited for is the firmware's doing, however early it came."""
-        has_run = was_awaited or self.device.now_ns - self._booted_ns >= START_NS
+        has_run = self.device.running_ns >= (1 if was_awaited else START_NS)
         self.checks += Checks(1, has_run)
 
     def finish(self) -> Checks:
-        """All the checks that have held, the guards among them."""
-        return self.checks + Checks(0, len(self.guards) if self.device.now_ns >= START_NS else 0)
+        """All the checks that have held, the guards among them. Raises Unmet."""
+        if self.guards:
+            drain_serial(self.device, self._wait)
+            self._look_at_guards()
+        return self.checks + Checks(0, len(self.guards) if self.device.running_ns >= START_NS else 0)
 
     def stimulate(self) -> None:
         """Call it just before acting on the board, so that earlier output cannot pass for its answer."""
         if "serial" not in self.stimulated_ns:
-            if self.device.now_ns:
-                # A real board's text is fetched only while waiting.
-                self.device.wait(0)
-            self.cursor = self.device.serial.end
+            self.cursor = self.device.serial.end + self.device.unsent_bytes
         for channel in CHANNELS:
             self.stimulated_ns.setdefault(channel, self.device.now_ns)
 
@@ -98,7 +98,6 @@ class Stage:
         self.stimulate()
         self.device.reset()
         self.consumed = self.cursor = self.device.serial.end
-        self._booted_ns = self.device.now_ns
 
     def wait(self, duration_ns: int | None, until: Until | None = None) -> bool:
         """None is as long as the run may last. Raises OutOfTime."""
@@ -127,3 +126,10 @@ class Stage:
     def require_inside(self, path: Path, value: Value) -> None:
         if not self.job.may_touch(path):
             raise value.error(f"{value} is, or leads, outside the folders that this run may touch.")
+
+
+def drain_serial(device: Device, wait: Wait) -> None:
+    """Waits for the text that the program has printed already, since it may hold what is forbidden."""
+    end = device.serial.end + device.unsent_bytes
+    if end > device.serial.end:
+        wait(DRAIN_NS, Until(lambda: device.serial.end >= end, b"\n", serial_idle=True))

@@ -35,7 +35,7 @@ from simulator.avr.timebase import Timebase
 from simulator.bites import Bite, Bites, loop_message
 from simulator.engine import Drive, Listener, Outside
 from simulator.errors import FirmwareCrash, InputError, SimulatorError
-from simulator.firmware import Firmware
+from simulator.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
 from simulator.position import Position, place_in_words
 from simulator.wasm.sandbox import Sandbox
 
@@ -116,7 +116,7 @@ class AvrEngine:
         self._reset_loop = core.fault(FirmwareCrash, loop_message("wdt_reset()", "wdt_enable()"))
         self._starved = core.fault(FirmwareCrash, _STARVED)
         self._boot_loop = core.fault(FirmwareCrash, _OLD_BOOTLOADER)
-        self._started, self._started_ns, self._had_input = 0, 0, False
+        self._started, self.started_ns, self._had_input = 0, 0, False
         self._noted: set[tuple[str, int]] = set()
         core.hooks["restarted"] = Note(errands, _RESTARTED).on_instruction
         for bits in chip.unmodelled:
@@ -193,6 +193,15 @@ class AvrEngine:
     @property
     def eeprom(self) -> bytes:
         return bytes(self._eeprom.contents.view)
+
+    @property
+    def unsent_bytes(self) -> int:
+        """Those in the Arduino core's buffer are known only from an ELF file."""
+        buffered = 0
+        if address := self.firmware.serial_address:
+            head, tail = (self.core.data[address + offset] for offset in SERIAL_TX_INDICES)
+            buffered = (head - tail) % SERIAL_TX_BYTES
+        return buffered + self._serial.unsent_bytes
 
     @property
     def unread_bytes(self) -> int:
@@ -331,7 +340,7 @@ class AvrEngine:
         is_unfed = core.fed_at.value <= watchdog.set_at.value
         is_on_the_spot = core.flash.view.cast("H")[core.pc.value] == JUMP_ON_THE_SPOT
         bite = Bite(
-            uptime_ns=self.now_ns - self._started_ns,
+            uptime_ns=self.now_ns - self.started_ns,
             timeout_ns=1000 * watchdog.timeout_us(),
             is_asleep=bool(core.asleep.value),
             is_parked=is_unfed and is_on_the_spot,
@@ -361,7 +370,7 @@ class AvrEngine:
         self.core.data[MCUSR] = causes
         for restart in self.core.on_reset:
             restart(now)
-        self._started, self._started_ns, self._had_input = now, self.now_ns, False
+        self._started, self.started_ns, self._had_input = now, self.now_ns, False
 
     def close(self) -> None:
         """The engine has no thread or file, and its memory goes when it does."""

@@ -42,9 +42,10 @@ class MainLoop:
         return bool(self._marks)
 
     def passes_through(self, addresses: Collection[int]) -> bool:
-        """Whether a loop with these region entries may be the main loop. Every jump back leads to one."""
+        """Whether a loop with these region entries may be the main loop. Each jump back or return is one."""
         reached = self._reach(self._marks, goes_back=False)
         heads = {target for pc in reached for target in self._successors(pc) if target <= pc}
+        heads.update(after for mark in self._marks for after in self._successors(mark))
         return not heads.isdisjoint(addresses)
 
     def is_out_of_reach(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from simulator.circuit.clock import Clock
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 SHORTEST_TURN_NS, LONGEST_TURN_NS = 100_000, 20_000_000
 """Boards look as far ahead as they have been silent, within these. No result depends on it."""
 MOST_FINDINGS = 100
+NOISE_PAUSES_NS = (1_000_000, 3_000_000, 11_000_000, 67_000_000, 59_000_000)
+"""Some are short enough for a short test, and some outlast a button's debouncing."""
 PinName = tuple[str, str]
 """A part's id and its name for a pin."""
 
@@ -75,13 +78,27 @@ class Circuit:
             if name in names
         ]
 
-    def invert_floating(self, pins: Collection[PinName]) -> None:
-        """From now on, each of these pins of boards reads the opposite of its last level when it floats."""
-        for board in self.boards:
-            for each in board.chip_pins.values():
-                if (board.id, each.pin.name) in pins:
-                    each.floats_inverted = True
-                    each.inform_engine()
+    def invert_floating(self, pins: Collection[PinName], *, as_noise: bool = False) -> None:
+        """From now on, each of these pins of boards reads the opposite of its last level when it floats.
+
+        As noise, it goes back and forth between the two levels.
+        """
+        chosen = [
+            each
+            for board in self.boards
+            for each in board.chip_pins.values()
+            if (board.id, each.pin.name) in pins
+        ]
+        pauses_ns = cycle(NOISE_PAUSES_NS)
+
+        def invert() -> None:
+            for each in chosen:
+                each.floats_inverted = not each.floats_inverted
+                each.inform_engine()
+            if as_noise:
+                self.clock.at(self.now_ns + next(pauses_ns), invert)
+
+        invert()
         self.clock.react()
 
     def raise_if_strict(self) -> None:

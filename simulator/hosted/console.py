@@ -54,6 +54,10 @@ class Console:
 
     # For the engine
 
+    @property
+    def unsent_bytes(self) -> int:
+        return len(self._sent) + len(self._sending)
+
     def _sent_at_ns(self, index: int) -> int:
         return self._first_sent_at_ns + index * self._byte_ns
 

@@ -27,6 +27,7 @@ class HostedEngine:
         self.listener = listener
         self.time = Timeline(start_ns, self.pause)
         self.console = Console(self.time)
+        self.started_ns: int | None = None
         self._active: dict[Gpio, None] = {}
         self._by_name = {
             pin.chip_pin: Gpio(pin, self.time, board.volts, self._active)
@@ -39,7 +40,8 @@ class HostedEngine:
     def boot(self, *, is_power_on: bool) -> None:
         """Runs the firmware, with any restarts that it asks for, and spends time as it goes.
 
-        It raises FirmwareCrash or NotSimulated to end the run, and must let `Unwound` pass.
+        It raises FirmwareCrash or NotSimulated to end the run, and must let `Unwound` pass. It sets
+        `started_ns` when the user's program begins.
         """
         raise NotImplementedError
 
@@ -94,6 +96,10 @@ class HostedEngine:
     def now_ns(self) -> int:
         return self.time.now_ns
 
+    @property
+    def unsent_bytes(self) -> int:
+        return self.console.unsent_bytes
+
     def run_until(self, at_ns: int) -> None:
         time, turns = self.time, self._turns
         if at_ns > time.now_ns and not turns.error:
@@ -144,6 +150,7 @@ class HostedEngine:
 
     def reset(self) -> None:
         self._turns.unwind()
+        self.started_ns = None
         self.release_pins()
         self.reset_radio()
         self.console.received.clear()

@@ -55,6 +55,7 @@ class MicroPythonEngine(HostedEngine):
         # The ESP32's EN pin and the Pico's RUN pin both count as power-on.
         self.cause, self.powered_at_ns = "power", self.now_ns
         self.kept_while_powered.clear()
+        self.started_ns = self.now_ns
         self.resets.forget()
         while True:
             if self.cause != "soft":

@@ -8,6 +8,7 @@ from typing import Any, cast
 import wasmtime
 
 from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
+from simulator.wasm.config import allocating, new_config
 
 MOST_MEMORY_BYTES = 64 * 2**20
 MOST_INSTRUCTIONS = 200_000_000
@@ -20,7 +21,7 @@ _IDLE_SYSTEM_CALLS = ("fd_close", "fd_seek", "fd_fdstat_get")
 
 @cache
 def _engine() -> wasmtime.Engine:
-    config = wasmtime.Config()
+    config = new_config()
     config.consume_fuel = True
     return wasmtime.Engine(config)
 
@@ -28,6 +29,7 @@ def _engine() -> wasmtime.Engine:
 class ChipSandbox:
     """The methods of `host` answer the imports of their names."""
 
+    @allocating()
     def __init__(self, name: str, code: bytes, host: object) -> None:
         self._name = name
         self._error: Exception | None = None

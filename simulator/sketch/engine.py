@@ -66,6 +66,7 @@ class SketchEngine(HostedEngine):
             self.console.set_baud(USUAL_BAUD)
             self.console.write(boot_banner(self.board.mcu, reason))
             self.console.flush()
+            self.started_ns = self.started_ns or self.time.now_ns
             self._boot = boot = Boot(self, reason)
             for address, data in retained:
                 boot.memory.write(address, data)

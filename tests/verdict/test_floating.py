@@ -59,9 +59,7 @@ def test_a_forbidden_text_is_tried_with_both_levels(tmp_path):
 
 
 def test_a_reading_that_changes_nothing_passes(tmp_path):
-    source = POLLED.replace(
-        'if (digitalRead(4)) Serial.println("bell");', "GPIOR0 = digitalRead(7);"
-    )
+    source = POLLED.replace('if (digitalRead(4)) Serial.println("bell");', "GPIOR0 = digitalRead(7);")
     result = run(write(tmp_path, "avr", has_pull_down=True, source=source), *RING)
     assert (result.ok, result.findings) == (True, [])
 
@@ -69,3 +67,27 @@ def test_a_reading_that_changes_nothing_passes(tmp_path):
 def test_two_inputs_that_cancel_out_are_found(tmp_path):
     source = POLLED.replace("digitalRead(4)", "digitalRead(6) != digitalRead(7)")
     assert not run(write(tmp_path, "avr", has_pull_down=True, source=source), *RING).ok
+
+
+@pytest.mark.parametrize("engine", ["avr", "sketch"])
+def test_an_interrupt_on_a_floating_pin_is_found(tmp_path, engine):
+    source = """volatile bool rang; void ring() { rang = true; }
+      void setup() { Serial.begin(115200); pinMode(2, INPUT);
+        attachInterrupt(digitalPinToInterrupt(2), ring, RISING); }
+      void loop() { if (rang) { Serial.println("bell"); delay(100); rang = false; } }"""
+    quiet = "expect-no-serial: {text: bell, for: 900ms}"
+    assert "with noise" in run(write(tmp_path, engine, source=source), quiet).verdict.reasons[0]
+    result = run(
+        write(tmp_path, engine, has_pull_down=True, source=source.replace("INPUT", "INPUT_PULLUP")), quiet
+    )
+    assert (result.ok, result.findings) == (True, [])
+
+
+def test_a_duty_that_follows_a_floating_pin_is_found(tmp_path):
+    source = "void setup() { analogWrite(9, digitalRead(7) ? 250 : 64); }\nvoid loop() {}"
+    assert not run(write(tmp_path, "avr", source=source), "expect-no-serial: {text: x, for: 500ms}").ok
+
+
+@pytest.mark.parametrize("step", ["wait-serial: boot", "expect-no-serial: {text: up, for: 5ms}"])
+def test_a_check_while_an_esp32_boots_proves_nothing(tmp_path, step):
+    assert run(write(tmp_path, "sketch", has_pull_down=True), step).verdict.status == "error"

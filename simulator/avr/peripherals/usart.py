@@ -103,6 +103,10 @@ class Usart:
 
     # Sending
 
+    @property
+    def unsent_bytes(self) -> int:
+        return (self.buffered.value != EMPTY) + (self.shifting.value != EMPTY)
+
     def write_udr(self, value: int, now: int) -> None:
         if self.TXEN.value and self.UDRE.flag.value:
             self.buffered.value = (self.TXB8.value << NINTH_BIT | value) & (

@@ -83,7 +83,7 @@ lib_ignore = Bad
         }
     )
     result = bench.build(job=Job(folders=(bench.folder.parent,), permit_code=refuse))
-    assert result.fqbn == "arduino:avr:nano"
+    assert result.fqbn == "arduino:avr:nano:cpu=atmega328old"
     assert b"small abcdef" in bench.image(result)
     assert b"lib-b" in bench.image(result)
 

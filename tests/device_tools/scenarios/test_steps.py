@@ -59,6 +59,7 @@ def run(device, tmp_path):
         ("expect-pulses: {part-id: led, count: 0, for: 50ms}",),
         ("delay: 9ms", "expect-no-serial: {text: '010', for: 9ms, since: now}"),
         ("expect-no-serial: {regex: 'T=\\d'}", "delay: 9ms"),
+        ("expect-no-serial: {regex: '^温度 on 0$'}", "wait-serial: on 0", "delay: 9ms"),
         ("wait-serial: on  # a real comment", "wait-serial: '010' #another"),
     ],
 )
@@ -96,11 +97,13 @@ def test_a_wait_that_nearly_matches_says_what_differs(run, text, hint):
         (("expect-no-serial: {regex: 'T=\\d+'}", "write-serial: t", "delay: 50ms"), "line 2 forbids"),
         (("write-serial: bb", "expect-pulses: {part-id: uno, pin: 7, count: 1, for: 50ms}"), "2 pulses"),
         (("write-serial: bbb", "expect-pulses: {part-id: uno, pin: 7, rate: 50, for: 200ms}"), "whole time"),
+        (("wait-serial: 温度", PRESS, "wait-serial: {text: '010', timeout: 9ms}"), "before the step"),
+        (("expect-no-serial: '010'", "wait-serial: 温度", "delay: 0s"), "line 2 forbids"),
         (("wait-part: {part-id: led, lit: true}",), "lit = false; the run reached its limit"),
     ],
 )
 def test_what_does_not_hold_fails_at_its_step(run, steps, seen):
-    failure = run(*steps, "delay: 0s").failure
+    failure = run(*steps, *["delay: 0s"] * (steps[-1] != "delay: 0s")).failure
     assert (failure.step.number, failure.timed_out) == (len(steps), "limit" in seen)
     assert seen in failure.seen
 
@@ -180,6 +183,11 @@ def test_a_state_is_compared_by_its_own_type(run, device, wanted, holds):
         ("5 C", "T: -5 C", False),
         ("T=2", "T=25", False),
         ("T=25", "T=25.5", False),
+        ("5C", "Temp-5C", False),
+        ("250 g", "1,250 g", False),
+        ("2", "1,2,3", True),
+        ("7 V", ".7 V", False),
+        ("0x1", "0x1F", False),
         ("T=25.", "T=25.5", True),
         ("5 cm", "125 cm\n5 cm", True),
         ("05", "2024-05-01", True),

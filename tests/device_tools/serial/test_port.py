@@ -58,8 +58,8 @@ def test_a_pause_frees_the_port_keeps_the_lock_and_loses_no_boot_output(pty):
 @pytest.mark.parametrize("rfc2217", [False, True])
 def test_the_first_and_last_words_of_a_connection_are_kept(rfc2217):
     with Listener(b"first ", rfc2217=rfc2217) as board, SerialPort(board.url, baud=9600) as port:
-        board.greeting = b""
         board.send(b"last")
+        board.greeting = b""
         board.hang_up()
         with pytest.raises(PortError, match="disconnected"):
             port.wait_for_text("never", PATIENCE_S)

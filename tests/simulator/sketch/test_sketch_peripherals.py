@@ -23,7 +23,7 @@ def prepared(tmp_path_factory):
 @pytest.fixture
 def esp(prepared):
     with closing(prepared.start()) as device:
-        board = Board(device, "esp32")
+        board = Board(device, "esp32", prepared)
         board.expect("ready\r\n")
         yield board
 

@@ -27,7 +27,7 @@ def esp(prepared):
 
 def test_what_was_overlooked_is_told(esp):
     esp.expect("swapped 3412")
-    warnings = dict(esp.logs())["Warnings"]
+    warnings = dict(esp.logs())["Firmware and warnings"]
     assert "'some-makers-esp32' is not simulated, so the diagram's ESP32 DevKit was used" in warnings
     assert "copy.c: this file has a second setup(), and was left out" in warnings
 
