@@ -22,7 +22,7 @@ from host_agent.core.errors import AgentError
 from host_agent.core.messages import Message
 from host_agent.core.secrets import protect_environment, redact
 from host_agent.folders import data_folder
-from simulator.atomic_files import atomic_file
+from simulator.support.atomic_files import atomic_file
 
 FORMAT = "aily-lex conversation"
 VERSION = 1

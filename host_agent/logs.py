@@ -26,7 +26,7 @@ def start_logging(settings: Settings) -> None:
     protect_environment()
     handler: logging.Handler = logging.StreamHandler(_Stderr())
     if path := settings.log_file:
-        from device_tools.output_files import require_replaceable
+        from device_tools.support.output_files import require_replaceable
 
         require_replaceable(path, "log")
         try:

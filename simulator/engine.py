@@ -6,11 +6,11 @@ from enum import IntEnum
 from operator import sub
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from simulator.position import Position
+from simulator.support.position import Position
 
 if TYPE_CHECKING:
-    from simulator.hosted.timeline import Timeline
     from simulator.network.station import Station
+    from simulator.support.timeline import Timeline
 
 
 class Drive(IntEnum):

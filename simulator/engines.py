@@ -4,19 +4,21 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from simulator.avr_image import require_built_for
-from simulator.boards import Board
+from simulator.api_level.micropython.program import Program
+from simulator.boards.catalog import Board
 from simulator.engine import Engine, Listener
 from simulator.errors import InputError
-from simulator.firmware import Firmware, read_firmware
-from simulator.micropython.program import Program
+from simulator.images.avr_image import require_built_for
+from simulator.images.firmware import Firmware, read_firmware
 from simulator.parts.board import BoardPart
-from simulator.position import Origins
+from simulator.support.position import Origins
 
 
 def import_engine(board: Board) -> None:
     """For a caller that has time to spare before `install_firmware`, which would do it."""
-    import_module("simulator.sketch.engine" if "sketch" in board.engines else "simulator.avr.engine")
+    import_module(
+        "simulator.api_level.sketch.engine" if "sketch" in board.engines else "simulator.avr.engine"
+    )
 
 
 def install_firmware(
@@ -33,8 +35,8 @@ def install_firmware(
     `fqbn` may name an AVR's bootloader. The other arguments place the program's faults.
     """
     if "sketch" in part.board.engines:
-        from simulator.sketch.engine import SketchEngine
-        from simulator.sketch.image import read_image
+        from simulator.api_level.sketch.engine import SketchEngine
+        from simulator.api_level.sketch.image import read_image
 
         sketch = read_image(firmware, part.board)
         part.install(
@@ -77,7 +79,7 @@ def install_micropython(part: BoardPart, program: Program) -> None:
     """The board starts afresh, with only these files."""
     if "micropython" not in part.board.engines:
         raise InputError(f"The {part.board.title} does not run MicroPython.")
-    from simulator.micropython.engine import MicroPythonEngine
+    from simulator.api_level.micropython.engine import MicroPythonEngine
 
     part.install(
         lambda listener: MicroPythonEngine(

@@ -12,7 +12,7 @@ SimulatorError
 import errno
 from collections.abc import Collection
 
-from simulator.position import Position
+from simulator.support.position import Position
 
 _MOST_NAMES_LISTED = 24
 MACHINE_ERRNOS = frozenset(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from device_tools.build.pipeline import build
 from device_tools.device import Until
-from device_tools.simulated import SimulatedDevice
-from simulator.boards import find_board
-from simulator.circuit.assemble import assemble
+from device_tools.simulate.device import SimulatedDevice
+from simulator.boards.catalog import find_board
 from simulator.circuit.diagram import parse_diagram
+from simulator.parts.assemble import assemble
 
 MS = 1_000_000
 

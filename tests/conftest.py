@@ -39,8 +39,7 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def blockly(shared_cache, tmp_path_factory):
     """Fetches it into the cache, for tests in which the agent would have to ask first."""
-    from device_tools import starter
-    from device_tools.project import load_project
+    from device_tools.project import load_project, starter
 
     folder = tmp_path_factory.mktemp("blockly")
     starter.init(folder, blocks=True)

@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 from textwrap import dedent
 
+from simulator.api_level.micropython.program import Program
 from simulator.engines import install_micropython
-from simulator.micropython.program import Program
 from tests.circuits import Running, wire
 
 

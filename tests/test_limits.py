@@ -6,10 +6,10 @@ from device_tools.blocks.workspace import read_workspace
 from device_tools.errors import ProjectError
 from device_tools.project.wokwi import read_wokwi_config
 from device_tools.scenarios.reader import read_scenario
-from device_tools.settings import yaml_setting
+from device_tools.support.yaml_settings import yaml_setting
+from simulator.api_level.sketch.image import Image
 from simulator.errors import InputError
-from simulator.firmware import read_firmware
-from simulator.sketch.image import Image
+from simulator.images.firmware import read_firmware
 
 FLAT_YAML = "steps: [" + "1," * 500_000 + "]"
 DEEP_YAML = "steps: " + "[" * 500_000

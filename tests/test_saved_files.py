@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 
 import pytest
 
-from device_tools.suite.case import RunOptions
-from device_tools.suite.runner import run_suite
+from device_tools.testing.case import RunOptions
+from device_tools.testing.runner import run_suite
 from tests.test_examples import EXAMPLES
 
 SAVED = {

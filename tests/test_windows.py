@@ -16,7 +16,7 @@ from device_tools.build.diagnostics import DiagnosticReader
 from device_tools.build.pipeline import build
 from device_tools.build.report import describe
 from device_tools.serial.names import canonical_name
-from host_agent.hosts import process_tree
+from host_agent.hosts.shell import process_tree
 
 ROOT = Path(__file__).parents[1]
 SLEEPER = "import time; time.sleep(120)"

@@ -14,7 +14,7 @@ from functools import reduce
 from operator import xor
 from pathlib import Path
 
-from simulator.board_facts.link import ESP_LAYOUTS
+from simulator.boards.link import ESP_LAYOUTS
 
 HELLO = 'void setup() { Serial.begin(9600); Serial.println("booted"); }\nvoid loop() {}\n'
 

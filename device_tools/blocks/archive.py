@@ -9,11 +9,11 @@ from pathlib import Path
 
 from device_tools.blocks.packages import Package
 from device_tools.build.libraries import headers_in
-from device_tools.build.snapshot import key_of, stamp
-from device_tools.build.sources import MAX_SOURCES, entries, find_sources, subfolders
 from device_tools.errors import ProjectError
-from simulator.cache import cache_folder
-from simulator.job import Job
+from device_tools.support.snapshot import key_of, stamp
+from device_tools.support.sources import MAX_SOURCES, entries, find_sources, subfolders
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 _MAX_WRAPPERS = 3
 _NOT_COMPILED = ("example", "examples", "extras", "test", "tests", "doc", "docs")

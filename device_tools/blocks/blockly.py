@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from device_tools.build.snapshot import read_source
 from device_tools.errors import ToolchainError
-from device_tools.project.files import require_inside
-from simulator.cache import cache_folder
-from simulator.job import Job
+from device_tools.support.project_files import require_inside
+from device_tools.support.snapshot import read_source
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 VERSION = "11.2.2"
 SCRIPTS = {

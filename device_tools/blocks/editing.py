@@ -12,7 +12,7 @@ from device_tools.blocks.packages import Packages
 from device_tools.blocks.problems import MAX_TOLD, BlocksError, Problem
 from device_tools.blocks.workspace import FILE_NAME, Json, read_workspace
 from device_tools.errors import ProjectError
-from device_tools.project.files import find_file
+from device_tools.support.project_files import find_file
 
 MOST_LINES_REPLACED_UNNAMED = 400
 MOST_ABS_CHARS = 16 * 2**20

@@ -10,11 +10,11 @@ from typing import Any
 
 from device_tools.blocks.workspace import Json, read_json
 from device_tools.build.confinement import Confinement
-from device_tools.build.snapshot import read_source
-from device_tools.build.sources import subfolders
 from device_tools.errors import ProjectError
-from device_tools.project.files import Setting, find_file
-from simulator.job import Job
+from device_tools.support.project_files import Setting, find_file
+from device_tools.support.snapshot import read_source
+from device_tools.support.sources import subfolders
+from simulator.support.job import Job
 
 MAX_PACKAGE_FILE_BYTES = 16 * 2**20
 SHIPPED_VERSION = "builtin:1"

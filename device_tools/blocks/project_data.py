@@ -10,8 +10,8 @@ from typing import Any
 
 from device_tools.blocks.problems import UnusableData
 from device_tools.blocks.workspace import Json, Record
-from device_tools.project.files import require_inside
-from simulator.job import Job
+from device_tools.support.project_files import require_inside
+from simulator.support.job import Job
 
 MAX_DATA_BYTES = 64 * 2**20
 MAX_PIXELS = 2**23

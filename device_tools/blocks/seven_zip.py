@@ -8,7 +8,7 @@ from py7zr.io import NullIO, Py7zIO, WriterFactory
 
 from device_tools.libs.archive import MAX_FILES, MAX_UNPACKED_BYTES, UNSAFE_NAME
 from simulator.errors import Cancelled, is_machine_fault
-from simulator.job import Job
+from simulator.support.job import Job
 
 _TOO_LARGE = f"holds over {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 20} MiB, the limit"
 

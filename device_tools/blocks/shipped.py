@@ -7,8 +7,8 @@ from typing import Any
 from device_tools.blocks.packages import SHIPPED_VERSION, Package
 from device_tools.blocks.workspace import Json
 from device_tools.build.confinement import Confinement
-from simulator.boards import Board, BoardPin, known_board
-from simulator.job import Job
+from simulator.boards.catalog import Board, BoardPin, known_board
+from simulator.support.job import Job
 
 LIBRARY = "@aily-lex/lib-core-basics"
 FOLDER = Path(__file__).parent / "library"

@@ -6,7 +6,7 @@ from typing import Any
 
 from device_tools.blocks import deep_json
 from device_tools.errors import ProjectError
-from device_tools.project.files import read_settings
+from device_tools.support.project_files import read_settings
 
 FILE_NAME = "project.abi"
 MAX_WORKSPACE_BYTES = 256 * 2**20

@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from device_tools.build.context import Workshop
 from device_tools.build.process import from_tool
-from device_tools.build.workshop import Workshop
 
 # gcc before 10 drops -Wa options on the way to link-time assembly, but it passes a specs file on.
 _SPECS = "*asm:\n+ --MD %b.opened\n\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from simulator.job import Job
+from simulator.support.job import Job
 
 
 class Confinement:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from device_tools.build.compiler import Scan, Unit
+from device_tools.build.context import Rejected, Workshop
 from device_tools.build.libraries import Library, LibraryIndex
-from device_tools.build.workshop import Rejected, Workshop
 
 Scanner = Callable[[Unit, Sequence[Path]], Scan]
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from device_tools.project.files import Setting
 from device_tools.project.platformio import Environment
+from device_tools.support.project_files import Setting
 
 # The value that PlatformIO Core 6.1.18 gives its macro.
 _PLATFORMIO = "-DPLATFORMIO=60118"

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from device_tools.build.workshop import Workshop
+from device_tools.build.context import Workshop
 from device_tools.errors import ProjectError
 
 # From gcc 10 on there is no __has_include__ to pass the question to, so the answer in this run is no.

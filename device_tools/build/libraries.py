@@ -9,10 +9,10 @@ from pathlib import Path
 
 from device_tools.build.confinement import Confinement
 from device_tools.build.properties import read_properties
-from device_tools.build.sources import entries, find_sources, subfolders
 from device_tools.build.target import ARCHITECTURE
 from device_tools.errors import ProjectError
 from device_tools.libs.requirements import key_of_name
+from device_tools.support.sources import entries, find_sources, subfolders
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh")
 

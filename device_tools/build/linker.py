@@ -8,14 +8,14 @@ from pathlib import Path
 
 from device_tools.build.assembler import run_watched
 from device_tools.build.compiler import COMMON_FLAGS, Compiled, Unit, compile_unit, products_of, scan
-from device_tools.build.locks import held
+from device_tools.build.context import Rejected, Workshop
 from device_tools.build.process import from_tool
-from device_tools.build.snapshot import key_of, stamp
-from device_tools.build.sources import find_sources
 from device_tools.build.store import Record
-from device_tools.build.workshop import Rejected, Workshop
 from device_tools.errors import ToolchainError
-from simulator.cache import cache_folder
+from device_tools.support.locks import held
+from device_tools.support.snapshot import key_of, stamp
+from device_tools.support.sources import find_sources
+from simulator.support.cache import cache_folder
 
 _OVERFLOW = re.compile(r"region `\w+' overflowed|is not within region|will not fit in region")
 

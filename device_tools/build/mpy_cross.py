@@ -14,9 +14,9 @@ from device_tools.build.process import without_secrets
 from device_tools.build.result import BuildResult, Diagnostic
 from device_tools.errors import ToolchainError
 from device_tools.project import Project
-from simulator.boards import find_known_board, known_board
+from simulator.boards.catalog import find_known_board, known_board
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 _ARCHITECTURES = {"esp32c3": "rv32imc", "rp2040": "armv6m"}
 """For @native, @viper and assembly. The other chips are Xtensa."""

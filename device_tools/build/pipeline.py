@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from device_tools.build.compiler import MISSING_HEADER, Compiled, Scan, Unit, compile_unit, products_of, scan
+from device_tools.build.context import Rejected, Workshop
 from device_tools.build.dependencies import Plan, complete
 from device_tools.build.diagnostics import DiagnosticReader, printable
 from device_tools.build.esp32 import unsimulated
@@ -19,18 +20,17 @@ from device_tools.build.locations import Locations, find_locations
 from device_tools.build.outside.boards import needs_outside_builder
 from device_tools.build.result import BuildResult, BuildTarget, Diagnostic
 from device_tools.build.sketch import Edit, Sketch
-from device_tools.build.snapshot import SourcesChanged
 from device_tools.build.target import Target, select_target
-from device_tools.build.workshop import Rejected, Workshop
 from device_tools.errors import DeviceToolsError, ProjectError, ToolchainError
 from device_tools.libs.requirements import BUILT_IN, key_of_name, readable
 from device_tools.project import Project, load_project
-from device_tools.project.files import Setting
 from device_tools.project.sketches import stands_alone
-from simulator.boards import Board, find_board, known_board
-from simulator.cache import cache_folder
+from device_tools.support.project_files import Setting
+from device_tools.support.snapshot import SourcesChanged
+from simulator.boards.catalog import Board, find_board, known_board
 from simulator.errors import InputError, MachineError, is_machine_fault
-from simulator.job import Job
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 Outcome = TypeVar("Outcome")
 

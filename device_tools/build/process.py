@@ -16,7 +16,7 @@ from device_tools.build.install import install_advice
 from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.errors import ProjectError, ToolchainError
 from simulator.errors import Cancelled, MachineError, is_machine_fault
-from simulator.job import Job
+from simulator.support.job import Job
 
 MAX_RUN_S = 120
 MAX_MEMORY_BYTES = 2**30
@@ -136,7 +136,7 @@ class Runner:
         """
         from subprocess import PIPE
 
-        from device_tools.child_processes import child_process
+        from device_tools.support.child_processes import child_process
 
         self._raise_if_stopped()
         program = "the shell" if isinstance(command, str) else command[0]
@@ -193,7 +193,7 @@ class Runner:
             ):
                 exceeded.append(limit)
             if exceeded or self._stopped():
-                from device_tools.child_processes import kill_family
+                from device_tools.support.child_processes import kill_family
 
                 kill_family(pid)
                 return
@@ -220,7 +220,7 @@ def _read_pipe(pipe: BufferedReader, content: bytearray, exceeded: list[str]) ->
 def _limit_passed(pid: int, scratch: Path, elapsed_s: float, limit_s: float, limit_bytes: int) -> str | None:
     import psutil
 
-    from device_tools.child_processes import family_of
+    from device_tools.support.child_processes import family_of
 
     if elapsed_s > limit_s:
         return f"ran for more than {limit_s} s"

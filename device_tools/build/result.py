@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from simulator.position import Origins
+from simulator.support.position import Origins
 
 BuildTarget = Literal["sim", "chip"]
 

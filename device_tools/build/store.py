@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from device_tools.build.snapshot import Snapshot, digest, key_of, read_source, stamp
-from device_tools.build.sources import entries
-from simulator.atomic_files import atomic_file
+from device_tools.support.snapshot import Snapshot, digest, key_of, read_source, stamp
+from device_tools.support.sources import entries
+from simulator.support.atomic_files import atomic_file
 
 MAX_CACHE_BYTES = 512 * 2**20
 KEPT_S = 3600

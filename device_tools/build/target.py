@@ -9,7 +9,7 @@ from device_tools.build.install import install_advice
 from device_tools.build.locations import Core, Locations, compiler_override, has_compiler
 from device_tools.build.properties import THIS_OS, expand, read_properties, subtree
 from device_tools.errors import ToolchainError
-from simulator.boards import BOARDS, known_board
+from simulator.boards.catalog import BOARDS, known_board
 from simulator.errors import InputError
 
 ARCHITECTURE = "avr"

@@ -11,8 +11,8 @@ from device_tools.serial.connection import Connection
 from device_tools.serial.failures import busy, holders
 from device_tools.serial.lock import PortLock
 from device_tools.serial.names import canonical_name, is_url
-from simulator.board_facts.link import Lines
-from simulator.job import Job
+from simulator.boards.link import Lines
+from simulator.support.job import Job
 
 BOOTLOADER_APPEARS_S = 10.0
 SAME_PORT_AFTER_S = 3.0

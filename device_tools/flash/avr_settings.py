@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from device_tools.build.locations import find_locations
 from device_tools.build.target import select_target
-from simulator.boards import known_board
+from simulator.boards.catalog import known_board
 from simulator.errors import InputError
 
 

@@ -15,10 +15,10 @@ from device_tools.errors import ToolchainError
 from device_tools.flash.access import has_vanished, touched
 from device_tools.flash.avr_settings import AvrSettings
 from device_tools.flash.bridge import Bridge
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import INCOMPLETE, FlashFailed, FlashResult, link_lost, mismatch
 from device_tools.serial.failures import explain
 from device_tools.serial.names import is_url
+from device_tools.support.upload_progress import Progress
 
 ANSWER_S = 7.0
 """avrdude itself would go on for a minute, long after a bootloader has started the sketch."""

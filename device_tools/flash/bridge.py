@@ -8,7 +8,7 @@ from typing import Self
 
 from device_tools.errors import PortError
 from device_tools.serial.connection import POLL_S, Connection
-from simulator.board_facts.link import RESET_BY_DTR
+from simulator.boards.link import RESET_BY_DTR
 
 
 class Bridge:

@@ -4,7 +4,7 @@ import hashlib
 import struct
 from dataclasses import dataclass
 
-from simulator.board_facts.link import ESP_LAYOUTS, EspLayout
+from simulator.boards.link import ESP_LAYOUTS, EspLayout
 from simulator.errors import InputError
 
 SECTOR_BYTES = 0x1000

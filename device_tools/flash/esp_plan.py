@@ -9,10 +9,10 @@ from pathlib import Path
 
 from device_tools.errors import ProjectError
 from device_tools.flash.esp_format import IMAGE_MAGIC, SECTOR_BYTES, Table, read_image, read_table
-from device_tools.project.files import Setting, find_file, read_settings
-from simulator.board_facts.link import ESP_LAYOUTS, EspLayout
+from device_tools.support.project_files import Setting, find_file, read_settings
+from simulator.boards.link import ESP_LAYOUTS, EspLayout
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 MAX_FLASH_BYTES = 128 * 2**20
 _LAST_TABLE_OFFSET = 0x20000

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from device_tools.build.mpy_cross import check_project
 from device_tools.errors import BuildFailed, PortError, ProjectError
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import FlashFailed, FlashResult
 from device_tools.project import Project
 from device_tools.repl.files import BoardFiles
 from device_tools.repl.raw import BAUD, BoardError, NoRepl, RawRepl
 from device_tools.repl.sync import Shadowed, sync
 from device_tools.serial.port import SerialPort
-from simulator.boards import Board, known_board
+from device_tools.support.upload_progress import Progress
+from simulator.boards.catalog import Board, known_board
 from simulator.errors import Cancelled
 
 _WHOLE = "No file on the board is half-written. Flash it again."

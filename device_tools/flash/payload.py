@@ -13,17 +13,17 @@ from device_tools.errors import BuildFailed, ProjectError
 from device_tools.flash import avrdude, esptool, recipe
 from device_tools.flash.avr_settings import avr_settings
 from device_tools.flash.esp_plan import EspPlan, plan_binary, plan_flasher_args
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import FlashResult
 from device_tools.project import Project, load_project
-from device_tools.project.files import find_file, require_inside
 from device_tools.project.firmware import Choice, choose_firmware
-from simulator.avr_image import require_built_for
-from simulator.board_facts.esp32 import ESP32
-from simulator.boards import Board, known_board
+from device_tools.support.project_files import find_file, require_inside
+from device_tools.support.upload_progress import Progress
+from simulator.boards.catalog import Board, known_board
+from simulator.boards.esp32 import ESP32
 from simulator.errors import InputError
-from simulator.firmware import SUFFIXES, read_firmware
-from simulator.job import Job
+from simulator.images.avr_image import require_built_for
+from simulator.images.firmware import SUFFIXES, read_firmware
+from simulator.support.job import Job
 
 Upload = Callable[[str, Progress], FlashResult]
 

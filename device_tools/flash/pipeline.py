@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import INCOMPLETE, FlashResult, not_verified
 from device_tools.project import load_project
 from device_tools.serial.lock import PortLock
 from device_tools.serial.port import FASTEST_BAUD, SerialPort
 from device_tools.serial.ports import choose_port, port_info
+from device_tools.support.upload_progress import Progress
 from simulator.errors import Cancelled, InputError
-from simulator.firmware import SUFFIXES
-from simulator.job import Job
+from simulator.images.firmware import SUFFIXES
+from simulator.support.job import Job
 
 
 def is_image(target: Path) -> bool:

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from device_tools.build.outside.program import run_program
 from device_tools.build.result import UploadRecipe
 from device_tools.flash.access import touch
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import INCOMPLETE, FlashFailed, FlashResult, mismatch
+from device_tools.support.upload_progress import Progress
 
 SILENCE_S = 120.0
 _BOOTLOADER_APPEARS_S = 2.0

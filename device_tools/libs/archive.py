@@ -9,7 +9,7 @@ from pathlib import Path
 
 from device_tools.libs.errors import LibraryError
 from simulator.errors import is_machine_fault
-from simulator.job import Job
+from simulator.support.job import Job
 
 MAX_FILES = 50_000
 MAX_UNPACKED_BYTES = 2**30

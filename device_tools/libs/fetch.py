@@ -11,8 +11,8 @@ from device_tools.libs.errors import DownloadError, LibraryError
 from device_tools.libs.index import Index, Release
 from device_tools.libs.lock import LOCK_NAME, Pin
 from device_tools.libs.requirements import Requirement
-from device_tools.project.files import require_inside
-from simulator.job import Job
+from device_tools.support.project_files import require_inside
+from simulator.support.job import Job
 
 FROM_INDEX = "index"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from device_tools.build.process import Finished, Runner, from_tool, without_secrets
 from device_tools.libs.errors import DownloadError, LibraryError
 from device_tools.libs.web import checked_addresses, parse_url
-from simulator.job import Job
+from simulator.support.job import Job
 
 _REF = re.compile(r"\w[\w./+-]*")
 _NO_CONVERSIONS = "* -filter -text -ident -export-ignore -export-subst -working-tree-encoding\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 from device_tools.libs.errors import LibraryError
 from device_tools.libs.index import Entry, Index
 from device_tools.libs.requirements import key_of_name
-from simulator.boards import known_board
+from simulator.boards.catalog import known_board
 
 # A sketch's author writes these, and often keeps them out of git.
 _USERS_OWN = re.compile(

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 from device_tools.libs.errors import DownloadError
 from device_tools.libs.requirements import key_of_name
 from device_tools.libs.versions import is_stable, order
-from simulator.cache import cache_folder
-from simulator.job import Job
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 INDEX_VARIABLE = "AILY_LEX_LIBRARY_INDEX"
 ARDUINO_FOLDER = "https://downloads.arduino.cc/libraries/"

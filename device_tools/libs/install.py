@@ -18,10 +18,10 @@ from device_tools.libs.installer import Installer
 from device_tools.libs.requirements import Requirement, declared, key_of_name, parse, readable
 from device_tools.libs.result import InstallResult
 from device_tools.project import Project, load_project
-from device_tools.project.files import Setting
-from simulator.cache import cache_folder
+from device_tools.support.project_files import Setting
 from simulator.errors import InputError, MachineError, is_machine_fault
-from simulator.job import Job
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 __all__ = ["InstallResult", "install"]
 

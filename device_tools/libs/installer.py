@@ -11,14 +11,14 @@ from device_tools.build.libraries import Library, LibraryIndex
 from device_tools.errors import ToolchainError
 from device_tools.libs.errors import LibraryError, UnknownName
 from device_tools.libs.fetch import FROM_INDEX, Fetched, fetch_release, fetch_source
+from device_tools.libs.folder import Shelf
 from device_tools.libs.index import Entry, Index, Release
 from device_tools.libs.lock import Lock, Pin
 from device_tools.libs.requirements import BUILT_IN, Requirement, dependency, key_of_name, needs_of
 from device_tools.libs.result import Installed, InstallResult
-from device_tools.libs.shelf import Shelf
 from device_tools.libs.versions import satisfies
 from device_tools.project import Project
-from simulator.job import Job
+from simulator.support.job import Job
 
 MAX_LIBRARIES = 200
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from device_tools.errors import ProjectError
 from device_tools.libs.requirements import key_of_name
-from device_tools.project.files import read_settings, require_inside
-from simulator.atomic_files import atomic_file
-from simulator.job import Job
+from device_tools.support.project_files import read_settings, require_inside
+from simulator.support.atomic_files import atomic_file
+from simulator.support.job import Job
 
 LOCK_NAME = "libraries.lock"
 FORMAT = 1

@@ -11,8 +11,8 @@ from device_tools.build.properties import read_properties
 from device_tools.libs.errors import LibraryError
 from device_tools.libs.versions import satisfies
 from device_tools.project import Project
-from device_tools.project.files import Setting, read_settings
-from simulator.job import Job
+from device_tools.support.project_files import Setting, read_settings
+from simulator.support.job import Job
 
 Kind = Literal["index", "git", "zip", "folder"]
 BUILT_IN = ("arduino", "wire", "spi", "eeprom", "softwareserial", "hid")

@@ -6,8 +6,8 @@ from pathlib import Path
 import httpx
 
 from device_tools.libs.errors import DownloadError, LibraryError
-from device_tools.proxies import is_left_to_proxy, made_up, proxy_for
-from simulator.job import Job
+from device_tools.support.proxies import is_left_to_proxy, made_up, proxy_for
+from simulator.support.job import Job
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 _MAX_REDIRECTS = 10

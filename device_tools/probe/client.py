@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import firmware_stubs
-from device_tools.durations import NS_PER_S
 from device_tools.errors import PortError
 from device_tools.probe import limits
 from device_tools.probe.pins import Pull
-from simulator.boards import Board
+from device_tools.support.durations import NS_PER_S
+from simulator.boards.catalog import Board
 from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.port import SerialPort

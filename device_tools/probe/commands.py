@@ -2,8 +2,8 @@
 
 import re
 
-from device_tools.durations import NS_PER_S, format_duration, parse_duration_ns
 from device_tools.probe.pins import Pins
+from device_tools.support.durations import NS_PER_S, format_duration, parse_duration_ns
 from simulator.errors import InputError
 
 COMMANDS = """\

@@ -1,6 +1,6 @@
 """What every probe refuses, and in which words."""
 
-from device_tools.durations import NS_PER_S
+from device_tools.support.durations import NS_PER_S
 from simulator.errors import InputError
 
 MOST_I2C_BYTES = 32

@@ -2,7 +2,7 @@
 
 import re
 
-from simulator.boards import BOARDS, KNOWN_BOARDS, board_of_part, known_board
+from simulator.boards.catalog import BOARDS, KNOWN_BOARDS, board_of_part, known_board
 from simulator.circuit.diagram import Diagram
 
 _PLATFORMIO_IDS = {

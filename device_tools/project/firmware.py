@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from device_tools.firmware_files import INCLUDED_SUFFIXES
+from device_tools.project.firmware_files import INCLUDED_SUFFIXES
 from device_tools.project.load import Project
 from device_tools.project.sketches import CHIP_SUFFIXES, TAB_SUFFIXES
-from device_tools.project.walk import walk
-from simulator.job import Job
+from device_tools.support.walk import walk
+from simulator.support.job import Job
 
 CHECKOUT_S = 1.0
 """A checkout writes its files within this time, in any order. A source that is newer by more was edited."""

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from device_tools.project.files import Setting, read_settings, require_inside
-from device_tools.settings import MAX_SETTINGS_BYTES
+from device_tools.support.project_files import Setting, read_settings, require_inside
+from device_tools.support.yaml_settings import MAX_SETTINGS_BYTES
 from simulator.errors import nearest
-from simulator.job import Job
+from simulator.support.job import Job
 
 _MAX_DEPTH = 50
 _MAX_FILES = 200

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from device_tools.build.sources import subfolders
 from device_tools.project import micropython, sketches
-from device_tools.project.files import find_file
-from simulator.job import Job
+from device_tools.support.project_files import find_file
+from device_tools.support.sources import subfolders
+from simulator.support.job import Job
 
 NOT_SKETCHES = ("libraries", "lib", "build", "parts", "examples", "test", "tests")
 

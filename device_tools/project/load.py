@@ -6,20 +6,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from device_tools.build.sources import subfolders
 from device_tools.errors import ProjectError
 from device_tools.project import layout, micropython, sketches
 from device_tools.project.board_names import board_of_diagram, same_board
-from device_tools.project.files import Setting, find_file, require_inside
 from device_tools.project.layout import NOT_SKETCHES
 from device_tools.project.manifests import unread_build_sections
 from device_tools.project.platformio import Environment, choose_environment
 from device_tools.project.wokwi import WokwiConfig, read_wokwi_config
-from device_tools.settings import yaml_setting
-from simulator.boards import DEFAULT_BOARD
+from device_tools.support.project_files import Setting, find_file, require_inside
+from device_tools.support.sources import subfolders
+from device_tools.support.yaml_settings import yaml_setting
+from simulator.api_level.micropython.program import Program
+from simulator.boards.catalog import DEFAULT_BOARD
 from simulator.circuit.diagram import Diagram, read_diagram
-from simulator.job import Job
-from simulator.micropython.program import Program
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.blocks.generate import Generated
@@ -319,7 +319,7 @@ def load_project(
     `board` overrides the project's own, and `diagram_file` is relative to the project.
     `libraries` may hold checkouts of an aily project's packages.
     """
-    from simulator.firmware import ESP32_SUFFIXES, SUFFIXES
+    from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
 
     job = job or Job()
     try:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from device_tools.build.sources import subfolders
 from device_tools.errors import ProjectError
-from device_tools.project.files import Setting, find_file, read_settings
-from simulator.job import Job
+from device_tools.support.project_files import Setting, find_file, read_settings
+from device_tools.support.sources import subfolders
+from simulator.support.job import Job
 
 _SHAPING_KEYS = ("flags", "unflags", "srcFilter", "srcDir", "includeDir", "extraScript")
 """The others only steer how PlatformIO finds and archives libraries."""

@@ -7,11 +7,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from device_tools.project.files import Setting, find_file, require_inside
-from device_tools.project.walk import walk
+from device_tools.support.project_files import Setting, find_file, require_inside
+from device_tools.support.walk import walk
+from simulator.api_level.micropython.program import Program
 from simulator.circuit.diagram import Diagram
-from simulator.job import Job
-from simulator.micropython.program import Program
+from simulator.support.job import Job
 
 DEFAULT_BOARD_NAME = "esp32"
 ENTRY_FILES = ("main.py", "boot.py")

@@ -10,15 +10,15 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from device_tools.build.sources import entries
 from device_tools.errors import ProjectError
-from device_tools.project.files import read_settings, require_inside
-from simulator.boards import board_of_part
+from device_tools.support.project_files import read_settings, require_inside
+from device_tools.support.sources import entries
+from simulator.boards.catalog import board_of_part
 from simulator.circuit.diagram import Diagram
 from simulator.errors import SimulatorError
-from simulator.job import Job
 from simulator.parts.catalog import DECORATIONS, PART_TYPES
 from simulator.parts.part import Part
+from simulator.support.job import Job
 
 _TAKE_CALLBACKS = ("watch", "listen", "after")
 

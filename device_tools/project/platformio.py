@@ -8,10 +8,10 @@ from pathlib import Path
 
 from device_tools.errors import ProjectError
 from device_tools.project.board_names import board_of_platformio_id, is_simulated, same_board
-from device_tools.project.files import Setting
 from device_tools.project.ini import Ini
+from device_tools.support.project_files import Setting
 from simulator.errors import nearest
-from simulator.job import Job
+from simulator.support.job import Job
 
 _FILTER_RULE = re.compile(r"([+-])<([^<>]+)>")
 _OLD_NAMES = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from device_tools.errors import ProjectError
-from device_tools.project.files import Setting, read_settings
+from device_tools.support.project_files import Setting, read_settings
 from simulator.circuit.spelling import is_remark, meant_by
 
 HIGHEST_PORT = 65_535

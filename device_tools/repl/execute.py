@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from device_tools.errors import PortError
 from device_tools.repl.raw import Ran, RawRepl
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.port import SerialPort
@@ -43,7 +43,7 @@ def _printing(code: str) -> str:
 
 
 def describe(ran: Ran, timeout_s: float, *, was_running: bool) -> str:
-    from device_tools.sim_report import describe_serial
+    from device_tools.reports.simulation import describe_serial
 
     lines = [describe_serial(ran.output) if ran.output.end else "It printed nothing."]
     if ran.traceback:

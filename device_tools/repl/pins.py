@@ -4,16 +4,16 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args
 
-from device_tools.durations import NS_PER_S
 from device_tools.errors import PortError
 from device_tools.probe import limits
 from device_tools.probe.pins import Pull
 from device_tools.repl.raw import ANSWERING_S, ENTERING_S, SEEKING_S, BoardError, NoRepl, RawRepl
 from device_tools.repl.restart import may_run_micropython
-from simulator.boards import KNOWN_BOARDS, Board
+from device_tools.support.durations import NS_PER_S
+from simulator.boards.catalog import KNOWN_BOARDS, Board
 from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.port import SerialPort

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from device_tools.errors import DeviceToolsError, PortError
 from device_tools.serial.log import SerialLog, serial_text
 from simulator.errors import Cancelled
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.port import SerialPort

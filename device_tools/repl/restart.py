@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from device_tools.errors import PortError
 from device_tools.repl.raw import SEEKING_S, NoRepl, RawRepl
-from simulator.boards import Board
-from simulator.job import Job
+from simulator.boards.catalog import Board
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.port import SerialPort

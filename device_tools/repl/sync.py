@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from device_tools.flash.progress import Progress
 from device_tools.flash.result import FlashFailed
 from device_tools.repl.files import BoardFiles, board_path, draft_of
+from device_tools.support.upload_progress import Progress
 
 
 class Shadowed(FlashFailed):

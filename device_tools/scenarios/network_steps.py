@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from device_tools.device import Until
-from device_tools.durations import format_duration
 from device_tools.scenarios.contents import CHECK_KEYS, ContentCheck, bytes_of, headers_of, parse_json
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import TOO_EARLY, Channel, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
+from device_tools.support.durations import format_duration
 from simulator.network.http_client import Call
 from simulator.network.http_messages import Request, RequestPattern, Response
 from simulator.network.http_server import Answer

@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from device_tools.device import Until
-from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.serial.waits import SETTLING_NS
+from device_tools.support.durations import format_duration
 from simulator.errors import nearest
 
 POLL_NS = 5_000_000

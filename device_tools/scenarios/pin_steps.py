@@ -1,10 +1,10 @@
 """`expect-pin`, `wait-pin` and `expect-pwm`."""
 
 from device_tools.device import Until
-from device_tools.durations import NS_PER_S, format_duration
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
+from device_tools.support.durations import NS_PER_S, format_duration
 
 PWM_TOLERANCE = 0.01
 MEASURING_NS = 100_000_000

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from device_tools.device import Until
-from device_tools.durations import NS_PER_S, format_duration
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.values import Value
+from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.errors import nearest
 
 RATE_TOLERANCE = 0.05

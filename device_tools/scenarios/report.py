@@ -1,9 +1,9 @@
 """Puts a scenario's result into a few lines, for a person or a model."""
 
-from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import ScenarioResult
 from device_tools.serial.log import serial_text
-from simulator.position import describe_position
+from device_tools.support.durations import format_duration
+from simulator.support.position import describe_position
 
 SHOWN_SERIAL_LINES = 12
 SHOWN_CHARS = 600

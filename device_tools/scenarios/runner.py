@@ -1,12 +1,12 @@
 """Runs a scenario on any Device, in lockstep with its time."""
 
 from device_tools.device import Device
-from device_tools.durations import NS_PER_S
 from device_tools.scenarios.scenario import Failure, Scenario, ScenarioResult
 from device_tools.scenarios.stage import OutOfTime, Stage, Unmet, Wait
 from device_tools.scenarios.verdict import judge
+from device_tools.support.durations import NS_PER_S
 from simulator.errors import FirmwareCrash, NotSimulated, WiringError
-from simulator.job import Job
+from simulator.support.job import Job
 
 DEFAULT_TIMEOUT_NS = 30 * NS_PER_S
 """The same as wokwi-cli's."""

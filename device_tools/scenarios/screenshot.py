@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from device_tools.output_files import not_replaceable, output_file, require_replaceable
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.values import Value
+from device_tools.support.output_files import not_replaceable, output_file, require_replaceable
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from device_tools.device import Until
-from device_tools.durations import format_duration
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.stage import TOO_EARLY, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.serial.search import Match, RegexSearch, TextSearch
 from device_tools.serial.waits import await_match, compile_awaited
+from device_tools.support.durations import format_duration
 
 if TYPE_CHECKING:
     import regex

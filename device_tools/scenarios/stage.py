@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from device_tools.device import Device, Until
-from device_tools.durations import LONGEST_NS, format_duration
 from device_tools.scenarios.values import Value
 from device_tools.scenarios.verdict import Checks
-from simulator.job import Job
+from device_tools.support.durations import LONGEST_NS, format_duration
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.scenarios.scenario import Action

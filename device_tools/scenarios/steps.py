@@ -1,6 +1,5 @@
 """The table of steps, and the two that concern only the device as a whole."""
 
-from device_tools.durations import format_duration
 from device_tools.scenarios.network_steps import STIMULI, WaitHttp, WaitMqtt
 from device_tools.scenarios.part_steps import ExpectPart, SetControl, WaitPart
 from device_tools.scenarios.pin_steps import ExpectPin, ExpectPwm, WaitPin
@@ -10,6 +9,7 @@ from device_tools.scenarios.screenshot import TakeScreenshot
 from device_tools.scenarios.serial_steps import ExpectNoSerial, WaitSerial, WriteSerial
 from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.values import Value
+from device_tools.support.durations import format_duration
 
 
 class Delay(Action):

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from device_tools.durations import parse_duration_ns
-from device_tools.yaml_limits import MOST_DEPTH, MOST_VALUES, excess_in
+from device_tools.support.durations import parse_duration_ns
+from device_tools.support.yaml_limits import MOST_DEPTH, MOST_VALUES, excess_in
 from simulator.errors import InputError, nearest
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import Any
 from device_tools.errors import PortError
 from device_tools.serial.failures import explain
 from device_tools.serial.names import is_url
-from simulator.board_facts.link import Lines
+from simulator.boards.link import Lines
 
 POLL_S = 0.02
 _READ_BYTES = 65536

@@ -9,7 +9,7 @@ from typing import Self
 
 from device_tools.errors import PortError
 from device_tools.serial.names import canonical_name
-from simulator.cache import cache_folder
+from simulator.support.cache import cache_folder
 
 
 class PortLock:

@@ -14,10 +14,10 @@ from device_tools.serial.log import KEPT_BYTES, SerialLog
 from device_tools.serial.ports import Whereabouts
 from device_tools.serial.search import RegexSearch, TextSearch
 from device_tools.serial.waits import await_match, compile_awaited
-from simulator.board_facts.link import RESET_BY_DTR, Lines
-from simulator.boards import Board
+from simulator.boards.catalog import Board
+from simulator.boards.link import RESET_BY_DTR, Lines
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 FASTEST_BAUD = 20_000_000
 RETURN_S = 5.0

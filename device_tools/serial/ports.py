@@ -6,7 +6,7 @@ from pathlib import Path
 
 from device_tools.errors import PortError
 from device_tools.serial.names import canonical_name, is_url
-from simulator.boards import Board, boards_with_usb_id, find_known_board, known_board
+from simulator.boards.catalog import Board, boards_with_usb_id, find_known_board, known_board
 from simulator.errors import InputError
 
 NONE_FOUND = (

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from simulator.boards import Board
+from simulator.boards.catalog import Board
 
 if TYPE_CHECKING:
     from device_tools.project import Project

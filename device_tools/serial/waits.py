@@ -17,7 +17,7 @@ SETTLING_NS = 50_000_000
 
 def compile_awaited(text: str) -> "regex.Pattern[str]":
     """Refuses a pattern that any output would meet."""
-    from device_tools.regexes import compile_bounded
+    from device_tools.support.regexes import compile_bounded
 
     pattern = compile_bounded(text)
     try:

@@ -9,7 +9,7 @@ from simulator.avr.chips import CHIPS
 from simulator.bootloaders.avr import AvrBootloader, AvrMemories, Memory
 from simulator.bootloaders.stk500v1 import Stk500v1
 from simulator.bootloaders.stk500v2 import Stk500v2
-from simulator.firmware import Firmware
+from simulator.images.firmware import Firmware
 
 BOOTLOADERS: dict[str, tuple[type[AvrBootloader], bytes, int]] = {
     "atmega328p": (Stk500v1, b"\x1e\x95\x0f", 128),

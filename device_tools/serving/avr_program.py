@@ -6,7 +6,7 @@ from simulator.avr.engine import AvrEngine
 from simulator.bootloaders.avr import ERASED, AvrMemories
 from simulator.engine import Engine
 from simulator.engines import install_avr
-from simulator.firmware import Firmware
+from simulator.images.firmware import Firmware
 from simulator.parts.board import BoardPart
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, Self
 
-from device_tools.prepare import Prepared
 from device_tools.serial.log import SerialLog
 from device_tools.serving.avr import BOOTLOADERS, AvrChip
 from device_tools.serving.chip import BOOT_WAIT_S, Chip, Mount
@@ -16,12 +15,13 @@ from device_tools.serving.pacer import Pacer
 from device_tools.serving.port import Port
 from device_tools.serving.sketch import SketchChip
 from device_tools.serving.tcp import TcpPort
-from device_tools.simulated import SimulatedDevice
-from simulator.boards import Board, find_known_board
+from device_tools.simulate.device import SimulatedDevice
+from device_tools.simulate.prepare import Prepared
+from simulator.boards.catalog import Board, find_known_board
 from simulator.bootloaders.esp_chips import MODELS
-from simulator.circuit.assemble import assemble
 from simulator.circuit.circuit import Circuit
 from simulator.errors import InputError, SimulatorError, nearest
+from simulator.parts.assemble import assemble
 from simulator.parts.board import BoardPart
 
 Transport = Literal["socket", "rfc2217", "pty"]

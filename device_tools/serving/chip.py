@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from simulator.boards import Board
+from simulator.boards.catalog import Board
 from simulator.engine import Engine
 from simulator.errors import SimulatorError
 from simulator.parts.board import BoardPart

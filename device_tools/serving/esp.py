@@ -4,7 +4,7 @@ import math
 from time import monotonic
 
 from device_tools.serving.chip import Chip, Mount
-from simulator.board_facts.link import ESP_LAYOUTS
+from simulator.boards.link import ESP_LAYOUTS
 from simulator.bootloaders.esp import EspLoader
 from simulator.bootloaders.esp_chips import IMAGE_MAGIC, MODELS, SpiFlash
 

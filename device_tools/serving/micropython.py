@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, cast
 
 from device_tools.serving.chip import Chip, Mount
+from simulator.api_level.micropython.program import Program
 from simulator.engines import install_micropython
 from simulator.errors import InputError, SimulatorError
-from simulator.micropython.program import Program
 
 if TYPE_CHECKING:
-    from simulator.micropython.engine import MicroPythonEngine
+    from simulator.api_level.micropython.engine import MicroPythonEngine
 
 
 def wants_micropython(mount: Mount, *, is_asked: bool) -> bool:
@@ -20,7 +20,7 @@ def wants_micropython(mount: Mount, *, is_asked: bool) -> bool:
         return False
     if engine is None:
         return is_asked or board.upload.protocol == "uf2"
-    from simulator.micropython.engine import MicroPythonEngine
+    from simulator.api_level.micropython.engine import MicroPythonEngine
 
     return isinstance(engine, MicroPythonEngine)
 

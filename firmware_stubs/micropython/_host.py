@@ -25,7 +25,7 @@ from uctypes import addressof, bytearray_at
 sys.path.extend(_path)
 
 words = array("i", [0] * 7)
-"""The simulator's clock. simulator/micropython/binary.py has the layout."""
+"""The simulator's clock. simulator/api_level/micropython/binary.py has the layout."""
 levels, latches = bytearray_at(128, 64), bytearray_at(192, 64)
 """By GPIO, what it reads and what was last written to it."""
 handlers = {}

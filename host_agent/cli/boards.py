@@ -9,8 +9,8 @@ from host_agent.cli import console
 @click.argument("board", required=False)
 def boards(board: str | None) -> None:
     """List the boards, or describe one."""
-    from device_tools.board_report import describe
-    from simulator.boards import KNOWN_BOARDS, find_known_board
+    from device_tools.reports.board import describe
+    from simulator.boards.catalog import KNOWN_BOARDS, find_known_board
 
     if board:
         console.write(describe(find_known_board(board)))

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from host_agent.visible import visible
 from simulator.errors import Cancelled, write_error
-from simulator.job import Job
+from simulator.support.job import Job
 
 
 def use_utf8() -> None:

@@ -13,7 +13,7 @@ def doctor() -> None:
     """Say what is installed, what is missing and how to get it."""
     from textwrap import indent
 
-    from device_tools.doctor import examine
+    from device_tools.reports.doctor import examine
 
     findings = examine()
     for finding in findings:

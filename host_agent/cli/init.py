@@ -16,7 +16,7 @@ from host_agent.settings import Settings
 @with_settings("board")
 def init(folder: Path, blocks: bool, micropython: bool, settings: Settings) -> None:
     """Make a project with a diagram, a passing scenario and a CI workflow. No file is overwritten."""
-    from device_tools import starter
+    from device_tools.project import starter
 
     made = starter.init(folder, board=settings.board, blocks=blocks, micropython=micropython)
     console.write_text("\n".join(f"Created {path}" for path in made))

@@ -25,7 +25,7 @@ def mcp(workspace: Path | None, settings: Settings) -> None:
     if workspace is None and Path.home().resolve().is_relative_to(root):
         raise AgentError(f"{root} holds all your files. Name the folder of your projects with --workspace.")
     if find_spec("mcp") is None:
-        from device_tools.extras import install_line
+        from device_tools.support.extras import install_line
 
         raise AgentError(f"This needs the extra `mcp`. Install it with: {install_line('mcp')}", "unavailable")
 

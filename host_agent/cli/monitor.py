@@ -42,12 +42,12 @@ def monitor(
     quiet: bool,
 ) -> None:
     """Show what a board sends, and send it what you type or pipe in."""
-    from device_tools.durations import NS_PER_S, parse_duration_ns
-    from device_tools.output_files import output_file
     from device_tools.serial.port import SerialPort
     from device_tools.serial.ports import board_on, choose_port
     from device_tools.serial.speeds import usual_baud
     from device_tools.serial.views import View
+    from device_tools.support.durations import NS_PER_S, parse_duration_ns
+    from device_tools.support.output_files import output_file
     from host_agent.cli.terminal.serial_output import SerialOutput, run_piped
 
     duration_s = None if duration is None else parse_duration_ns(duration) / NS_PER_S

@@ -16,10 +16,10 @@ from host_agent.cli.exit_codes import EXIT_CODES, ExitCode
 from host_agent.cli.options import PATH, Command, quiet_option, with_settings
 from host_agent.hosts.failures import failure_of
 from host_agent.settings import Settings
-from simulator.position import describe_position
+from simulator.support.position import describe_position
 
 if TYPE_CHECKING:
-    from device_tools.simulate import SimulationResult
+    from device_tools.simulate.run import SimulationResult
 
 DEFAULT_WALL_TIMEOUT = "10min"
 _NS_PER_MS = 10**6
@@ -51,7 +51,7 @@ def run_options(command: Command) -> Command:
 
 def limits_ns(timeout_ms: int | None, wall_timeout: str | None) -> tuple[int | None, int | None]:
     """Of simulated time, if one was given, and of real time, if there is one."""
-    from device_tools.durations import LONGEST_NS, parse_duration_ns
+    from device_tools.support.durations import LONGEST_NS, parse_duration_ns
 
     timeout_ns = None if timeout_ms is None else parse_duration_ns(f"{timeout_ms}ms") or LONGEST_NS
     return timeout_ns, parse_duration_ns(wall_timeout or DEFAULT_WALL_TIMEOUT) or None
@@ -111,16 +111,16 @@ def sim(
     settings: Settings,
 ) -> None:
     """Simulate a project or a firmware file. The board's serial bytes go to stdout."""
-    from device_tools.circuit_report import describe_findings, describe_firmware
-    from device_tools.durations import parse_duration_ns
-    from device_tools.findings import compiler_warnings
-    from device_tools.output_files import output_file, require_replaceable
-    from device_tools.prepare import prepare
-    from device_tools.recording import Recording
+    from device_tools.reports.circuit import describe_findings, describe_firmware
     from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS
-    from device_tools.simulate import run_device
-    from device_tools.supervisor import Screenshot, Watch
-    from simulator.boards import DEFAULT_BOARD
+    from device_tools.simulate.findings import compiler_warnings
+    from device_tools.simulate.prepare import prepare
+    from device_tools.simulate.recording import Recording
+    from device_tools.simulate.run import run_device
+    from device_tools.simulate.supervisor import Screenshot, Watch
+    from device_tools.support.durations import parse_duration_ns
+    from device_tools.support.output_files import output_file, require_replaceable
+    from simulator.boards.catalog import DEFAULT_BOARD
 
     if not target.exists():
         raise click.UsageError(
@@ -225,9 +225,9 @@ def _keyboard() -> Callable[[], bytes]:
 
 
 def _report(result: "SimulationResult", *, quiet: bool) -> None:
-    from device_tools.circuit_report import describe_findings, describe_firmware
+    from device_tools.reports.circuit import describe_findings, describe_firmware
+    from device_tools.reports.simulation import describe_pins
     from device_tools.scenarios.report import describe as describe_scenario
-    from device_tools.sim_report import describe_pins
 
     if not quiet:
         console.status(describe_pins(result))

@@ -14,7 +14,7 @@ from click.core import ParameterSource
 
 from host_agent.cli import console
 from host_agent.cli.options import Command
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.log import SerialLog
@@ -109,8 +109,8 @@ def serve(
 
     `about` is printed after the addresses.
     """
-    from device_tools.output_files import output_file
     from device_tools.serving.board import KEPT_NOTES, ServedCircuit
+    from device_tools.support.output_files import output_file
 
     transport, number = port
     notes: deque[str] = deque(about, maxlen=KEPT_NOTES)

@@ -13,10 +13,10 @@ from host_agent.cli.options import PATH, quiet_option, unverified_option, with_s
 from host_agent.cli.sim import limits_ns, run_options
 from host_agent.hosts.failures import failure_of
 from host_agent.settings import Settings
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
-    from device_tools.suite.outcome import Outcome
+    from device_tools.reports.outcome import Outcome
 
 STDOUT = Path("-")
 
@@ -85,13 +85,13 @@ def test(
     settings: Settings,
 ) -> None:
     """Find and run the scenarios in these files and folders, or in the current folder."""
-    from device_tools.bench.settings import benches_of
-    from device_tools.circuit_report import describe_findings
-    from device_tools.output_files import require_replaceable
-    from device_tools.suite.case import RunOptions
-    from device_tools.suite.discovery import YAML_SUFFIXES
-    from device_tools.suite.outcome import summary
-    from device_tools.suite.runner import run_suite
+    from device_tools.hardware.settings import benches_of
+    from device_tools.reports.circuit import describe_findings
+    from device_tools.reports.outcome import summary
+    from device_tools.support.output_files import require_replaceable
+    from device_tools.testing.case import RunOptions
+    from device_tools.testing.discovery import YAML_SUFFIXES
+    from device_tools.testing.runner import run_suite
 
     # In `test --json PATH`, the path is what to test.
     if json_file and (json_file.is_dir() or json_file.suffix.lower() in YAML_SUFFIXES):
@@ -158,9 +158,9 @@ def _write_reports(
 ) -> None:
     import json
 
-    from device_tools.output_files import output_file
-    from device_tools.suite.data_reports import as_json, as_junit
-    from device_tools.suite.html_report import as_html
+    from device_tools.reports.data import as_json, as_junit
+    from device_tools.reports.html import as_html
+    from device_tools.support.output_files import output_file
 
     if junit:
         with output_file(junit, "junit") as file:

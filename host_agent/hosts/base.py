@@ -8,21 +8,21 @@ from anyio import to_thread
 
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import Progress
-from host_agent.hosts.files import list_folder, read_file, reported
+from host_agent.hosts.files.disk import list_folder, read_file, reported
+from host_agent.hosts.files.journal import Journal, plan_deletion
+from host_agent.hosts.files.workspace import OUTSIDE, Guard, Workspace, require_access
 from host_agent.hosts.host import WALL_LIMIT_NS
 from host_agent.hosts.jobs import run_job
-from host_agent.hosts.journal import Journal, plan_deletion
 from host_agent.hosts.results import Access, Change, CommandResult, Entry, Found, Page, Search
-from host_agent.hosts.shell import Shell, shell_name
-from host_agent.hosts.workspace import OUTSIDE, Guard, Workspace, require_access
-from simulator.job import Job
+from host_agent.hosts.shell.runner import Shell, shell_name
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.blocks.packages import Packages
     from device_tools.build.result import BuildResult
     from device_tools.libs.result import InstallResult
+    from device_tools.reports.outcome import Outcome
     from device_tools.scenarios.scenario import Scenario
-    from device_tools.suite.outcome import Outcome
 
 ResultT = TypeVar("ResultT")
 SKETCH_SUFFIXES = (".ino", ".pde")
@@ -120,7 +120,7 @@ class WorkspaceHost:
         start = await self._workspace.admit(search.path, "read")
 
         def work(job: Job) -> Found:
-            from host_agent.hosts.search import Searcher
+            from host_agent.hosts.files.search import Searcher
 
             with reported("search", search.path):
                 return Searcher(self._workspace, start, search, job).run()
@@ -131,7 +131,7 @@ class WorkspaceHost:
         return await self._shell.run(command, timeout_s, progress)
 
     async def fetch(self, url: str, *, may_reuse: bool = False) -> Page:
-        from host_agent.hosts.web import fetch
+        from host_agent.hosts.web.download import fetch
 
         if not (may_reuse and self._last_page and url in (self._last_page[0], self._last_page[1].url)):
             self._last_page = url, await fetch(url)
@@ -195,8 +195,8 @@ class WorkspaceHost:
 
     async def run_suite(self, path: str, *, board: str | None, progress: Progress) -> "list[Outcome]":
         def work(real: Path, job: Job) -> "list[Outcome]":
-            from device_tools.suite.case import RunOptions
-            from device_tools.suite.runner import run_suite
+            from device_tools.testing.case import RunOptions
+            from device_tools.testing.runner import run_suite
 
             return run_suite(
                 [real],

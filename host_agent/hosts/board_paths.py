@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from host_agent.core.errors import ToolError
 from host_agent.hosts.base import ResultT, WorkspaceHost
-from host_agent.hosts.files import check_size, reported
+from host_agent.hosts.files.disk import check_size, reported
 from host_agent.hosts.results import Access, Change, Entry, Found, Search
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
-    from host_agent.hosts.board_disk import BoardDisk
+    from host_agent.hosts.ports.board_disk import BoardDisk
 
 BOARD = "board:"
 

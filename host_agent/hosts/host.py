@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from host_agent.core.tools import Progress
 from host_agent.hosts.results import Access, Change, CommandResult, Entry, Found, Page, ReplUse, Search
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.blocks.packages import Packages
     from device_tools.build.result import BuildResult
     from device_tools.flash.result import FlashResult
     from device_tools.libs.result import InstallResult
-    from device_tools.live_report import LiveReporter
+    from device_tools.reports.live import LiveReporter
+    from device_tools.reports.outcome import Outcome
     from device_tools.scenarios.scenario import Scenario
-    from device_tools.simulate import SimulationResult
-    from device_tools.suite.outcome import Outcome
-    from host_agent.hosts.station import Station
+    from device_tools.simulate.run import SimulationResult
+    from host_agent.hosts.ports.session import Station
 
 ResultT = TypeVar("ResultT")
 WALL_LIMIT_NS = 120 * 10**9

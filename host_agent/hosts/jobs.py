@@ -12,14 +12,14 @@ from host_agent.core.errors import ToolError
 from host_agent.core.permissions import Need, require
 from host_agent.core.tools import Progress
 from host_agent.hosts.failures import DEVICE_ERRORS, as_tool_error
-from simulator.job import Job
+from simulator.support.job import Job
 
 ResultT = TypeVar("ResultT")
 _LOOK_FOR_CANCEL_S = 0.05
 
 
 def _is_private(address: str) -> bool:
-    from host_agent.hosts.addresses import is_public
+    from host_agent.hosts.web.addresses import is_public
 
     return not is_public(address)
 

@@ -5,10 +5,10 @@ from host_agent.core.permissions import Need, require
 from host_agent.core.tools import Progress
 from host_agent.hosts.base import WorkspaceHost, no_progress
 from host_agent.hosts.jobs import run_job
+from host_agent.hosts.ports.served import SIMULATED_PORT
 from host_agent.hosts.results import CommandResult
-from host_agent.hosts.served import SIMULATED_PORT
 from host_agent.hosts.simulator import SimulatorHost
-from simulator.job import Job
+from simulator.support.job import Job
 
 # pyserial's other URLs write files or pick a port by themselves.
 _SCHEMES = ("socket://", "rfc2217://")

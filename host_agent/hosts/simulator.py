@@ -13,24 +13,24 @@ from host_agent.core.errors import ToolError
 from host_agent.core.tools import Progress
 from host_agent.hosts.base import ResultT, no_progress
 from host_agent.hosts.board_paths import BoardPathsHost
-from host_agent.hosts.doorways import Doorways
+from host_agent.hosts.files.workspace import require_access
 from host_agent.hosts.host import WALL_LIMIT_NS
 from host_agent.hosts.jobs import run_job
+from host_agent.hosts.ports.forwarding import Doorways
+from host_agent.hosts.ports.served import SERVED_BOARDS, SIMULATED_PORT, simulated_port
 from host_agent.hosts.results import CommandResult, ReplUse
-from host_agent.hosts.served import SERVED_BOARDS, SIMULATED_PORT, simulated_port
-from host_agent.hosts.workspace import require_access
-from simulator.boards import BOARDS, DEFAULT_BOARD
+from simulator.boards.catalog import BOARDS, DEFAULT_BOARD
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.flash.result import FlashResult
-    from device_tools.live_report import LiveReporter
+    from device_tools.reports.live import LiveReporter
     from device_tools.scenarios.scenario import Scenario
-    from device_tools.simulate import SimulationResult
-    from host_agent.hosts.board_disk import BoardDisk
-    from host_agent.hosts.desk import Desk
-    from host_agent.hosts.station import Station
+    from device_tools.simulate.run import SimulationResult
+    from host_agent.hosts.ports.board_disk import BoardDisk
+    from host_agent.hosts.ports.open_ports import Desk
+    from host_agent.hosts.ports.session import Station
 
 
 class SimulatorHost(BoardPathsHost):
@@ -76,8 +76,8 @@ class SimulatorHost(BoardPathsHost):
         scenario: "Scenario | None" = None,
     ) -> "SimulationResult":
         def work(path: Path, job: Job) -> "SimulationResult":
-            from device_tools.simulate import simulate
-            from device_tools.supervisor import Watch
+            from device_tools.simulate.run import simulate
+            from device_tools.simulate.supervisor import Watch
 
             return simulate(
                 path,
@@ -99,8 +99,8 @@ class SimulatorHost(BoardPathsHost):
 
     async def start_session(self, target: str, *, board: str | None, progress: Progress) -> None:
         def work(path: Path, job: Job) -> None:
-            from device_tools.live import LiveSimulation
-            from device_tools.live_report import LiveReporter
+            from device_tools.reports.live import LiveReporter
+            from device_tools.simulate.live import LiveSimulation
 
             live = LiveSimulation(path, board=board or self._board, libraries=self._libraries, job=job)
             self._replace_session(LiveReporter(live))
@@ -128,7 +128,7 @@ class SimulatorHost(BoardPathsHost):
 
     @cached_property
     def _desk(self) -> "Desk":
-        from host_agent.hosts.desk import Desk
+        from host_agent.hosts.ports.open_ports import Desk
 
         return Desk()
 
@@ -150,12 +150,12 @@ class SimulatorHost(BoardPathsHost):
         accept_unverified: bool = False,
     ) -> "FlashResult":
         def find_board(path: Path, job: Job) -> str:
-            from host_agent.hosts.flashing import board_of_project
+            from host_agent.hosts.ports.flashing import board_of_project
 
             return board_of_project(path, self._libraries, job)
 
         def work(path: Path, job: Job) -> "FlashResult":
-            from host_agent.hosts.flashing import flash_at
+            from host_agent.hosts.ports.flashing import flash_at
 
             return flash_at(
                 desk, path, name, board, self._libraries, job, accept_unverified=accept_unverified
@@ -191,7 +191,7 @@ class SimulatorHost(BoardPathsHost):
         return await run_job(alone, Job(), progress)
 
     async def _on_board(self, work: "Callable[[BoardDisk], ResultT]") -> ResultT:
-        from host_agent.hosts.board_disk import BoardDisk
+        from host_agent.hosts.ports.board_disk import BoardDisk
 
         def alone(job: Job) -> ResultT:
             desk.offer_micropython(name, is_needed=True)

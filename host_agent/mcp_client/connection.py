@@ -19,7 +19,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from device_tools.proxies import proxy_for
+from device_tools.support.proxies import proxy_for
 from host_agent.core.errors import ToolError
 from host_agent.core.secrets import child_environment, redact
 from host_agent.core.tools import Progress

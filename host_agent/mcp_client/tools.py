@@ -89,7 +89,7 @@ def _connections(
     try:
         from host_agent.mcp_client.connection import Connection
     except ImportError as error:
-        from device_tools.extras import install_line
+        from device_tools.support.extras import install_line
 
         report(f"The MCP servers were left out ({error}). Install what they need with: {install_line('mcp')}")
         return []

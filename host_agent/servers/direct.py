@@ -17,7 +17,7 @@ from host_agent.tools.sim_run import SimRunArguments, simulate_as_asked
 
 if TYPE_CHECKING:
     from device_tools.blocks.packages import Packages
-    from device_tools.simulate import SimulationResult
+    from device_tools.simulate.run import SimulationResult
 
 
 async def generate(params: GenerateParams, context: ToolContext[Host]) -> Generated:
@@ -47,9 +47,9 @@ async def simulate(params: SimRunArguments, context: ToolContext[Host]) -> Simul
 
 
 def _simulated(result: "SimulationResult", with_pictures: bool) -> Simulated:
-    from device_tools.circuit_report import part_states
-    from device_tools.sim_report import describe, describe_pin
-    from device_tools.suite.case import reported_serial
+    from device_tools.reports.circuit import part_states
+    from device_tools.reports.simulation import describe, describe_pin
+    from device_tools.testing.case import reported_serial
 
     shown = show_displays(result.circuit.parts.values()) if with_pictures else ()
     return Simulated(
@@ -77,8 +77,8 @@ def _simulated(result: "SimulationResult", with_pictures: bool) -> Simulated:
 
 
 async def test(params: TestParams, context: ToolContext[Host]) -> Tested:
-    from device_tools.suite.data_reports import as_json
-    from device_tools.suite.outcome import summary
+    from device_tools.reports.data import as_json
+    from device_tools.reports.outcome import summary
 
     outcomes = await context.host.run_suite(params.path, board=params.board, progress=context.progress)
     return Tested(**as_json(outcomes), text=summary(outcomes))

@@ -16,11 +16,11 @@ from host_agent.servers.client import current_exchange
 from host_agent.servers.protocol import MonitorParams, SerialText
 from host_agent.servers.reports import Monitored
 from host_agent.tools.sim_run import duration_ns
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.serial.monitor import Monitor
-    from host_agent.hosts.station import Station
+    from host_agent.hosts.ports.session import Station
 
 _POLL_S = 0.02
 _LINE_END_S = 0.2

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 _MODULES = (
-    "device_tools.suite.case",
+    "device_tools.testing.case",
     "device_tools.build.pipeline",
     "device_tools.blocks.generate",
     "simulator.avr.engine",

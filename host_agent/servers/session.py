@@ -18,8 +18,8 @@ from host_agent.core.events import AgentEvent, TurnEnd
 from host_agent.core.messages import Image, ToolCall, ToolResult
 from host_agent.core.permissions import Permissions
 from host_agent.core.tools import READ_ONLY, Annotations, Tool, ToolContext, ToolRegistry
+from host_agent.hosts.files.workspace import real_path
 from host_agent.hosts.host import Host
-from host_agent.hosts.workspace import real_path
 from host_agent.servers import direct, protocol
 from host_agent.servers.client import Client, current_exchange
 from host_agent.servers.monitor import Listener

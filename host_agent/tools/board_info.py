@@ -4,7 +4,7 @@ from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.failures import as_tool_error
 from host_agent.hosts.host import Host
 from host_agent.tools.build import BoardArgument
-from simulator.boards import BOARDS, find_board
+from simulator.boards.catalog import BOARDS, find_board
 from simulator.errors import InputError
 
 
@@ -13,7 +13,7 @@ class BoardInfoArguments(Arguments):
 
 
 async def _board_info(arguments: BoardInfoArguments, context: ToolContext[Host]) -> str:
-    from device_tools.board_report import describe, summarize
+    from device_tools.reports.board import describe, summarize
 
     if not arguments.board:
         return "\n".join([*map(summarize, BOARDS), "Name one for its memory and pins."])

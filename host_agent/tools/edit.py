@@ -7,7 +7,7 @@ from pydantic import Field
 
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import Arguments, Tool, ToolContext
-from host_agent.hosts.files import check_size
+from host_agent.hosts.files.disk import check_size
 from host_agent.hosts.host import Host
 from host_agent.tools.replacement import name_lines, replace_exactly
 from host_agent.tools.text_file import UNREADABLE, Encoding, TextFile, has_unreadable_bytes

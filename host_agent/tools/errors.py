@@ -3,7 +3,7 @@
 from os.path import relpath
 from pathlib import PurePath
 
-from device_tools.firmware_files import INCLUDED_SUFFIXES
+from device_tools.project.firmware_files import INCLUDED_SUFFIXES
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host

@@ -8,11 +8,11 @@ from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Annotations, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.flash.result import FlashResult
-    from host_agent.hosts.station import Station
+    from host_agent.hosts.ports.session import Station
 
 UNVERIFIED = (
     "NOTHING WAS VERIFIED. This passed only because you set accept_unverified, and the board may not hold "

@@ -6,7 +6,7 @@ from pydantic import Field
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.failures import as_tool_error
 from host_agent.hosts.host import Host
-from simulator.boards import find_board
+from simulator.boards.catalog import find_board
 from simulator.errors import InputError
 
 
@@ -16,7 +16,7 @@ class PartInfoArguments(Arguments):
 
 
 async def _part_info(arguments: PartInfoArguments, context: ToolContext[Host]) -> str:
-    from device_tools.part_report import describe
+    from device_tools.reports.part import describe
 
     try:
         return await to_thread.run_sync(describe, arguments.part, find_board(arguments.board))

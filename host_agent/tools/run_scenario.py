@@ -7,7 +7,7 @@ from typing import Any
 from anyio import to_thread
 from pydantic import Field
 
-from device_tools.firmware_files import is_firmware_file
+from device_tools.project.firmware_files import is_firmware_file
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import PLANNABLE, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
@@ -24,8 +24,8 @@ class ScenarioArguments(Arguments):
 
 
 async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]) -> str:
-    from device_tools import sim_report
-    from device_tools.circuit_report import describe_findings, describe_firmware
+    from device_tools.reports import simulation as sim_report
+    from device_tools.reports.circuit import describe_findings, describe_firmware
     from device_tools.scenarios.report import describe
     from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS
 

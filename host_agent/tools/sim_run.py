@@ -15,7 +15,7 @@ from host_agent.tools.picture import show_displays
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
-    from device_tools.simulate import SimulationResult
+    from device_tools.simulate.run import SimulationResult
 
 LONGEST_RUN_S = 600
 MOST_SERIAL_INPUT_CHARS = 65_536
@@ -36,7 +36,7 @@ class SimRunArguments(Arguments):
 
 
 def duration_ns(duration: str | float) -> int:
-    from device_tools.durations import parse_duration_ns
+    from device_tools.support.durations import parse_duration_ns
 
     if not isinstance(duration, str):
         duration = f"{min(max(duration, 0), LONGEST_RUN_S + 1):.9f}s"
@@ -70,7 +70,7 @@ async def simulate_as_asked(arguments: SimRunArguments, context: ToolContext[Hos
 
 
 async def _sim_run(arguments: SimRunArguments, context: ToolContext[Host]) -> Content:
-    from device_tools.sim_report import describe
+    from device_tools.reports.simulation import describe
 
     result = await simulate_as_asked(arguments, context)
     report, parts = await to_thread.run_sync(describe, result), result.circuit.parts.values()

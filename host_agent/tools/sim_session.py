@@ -11,10 +11,10 @@ from host_agent.hosts.failures import failure_of
 from host_agent.hosts.host import WALL_LIMIT_NS, Host
 from host_agent.tools.picture import show_displays
 from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
-from simulator.job import Job
+from simulator.support.job import Job
 
 if TYPE_CHECKING:
-    from device_tools.live_report import LiveReporter
+    from device_tools.reports.live import LiveReporter
 
 
 class StartArguments(Arguments):
@@ -59,7 +59,7 @@ async def _start(arguments: StartArguments, context: ToolContext[Host]) -> str:
 
 
 async def _step(arguments: StepArguments, context: ToolContext[Host]) -> str:
-    from device_tools.live import Goal
+    from device_tools.simulate.live import Goal
 
     if arguments.until_serial and arguments.until_pin:
         raise ToolError("Give until_serial or until_pin, not both.")

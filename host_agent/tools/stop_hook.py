@@ -9,7 +9,7 @@ from typing import Any
 
 from anyio import to_thread
 
-from device_tools.firmware_files import is_firmware_file
+from device_tools.project.firmware_files import is_firmware_file
 from host_agent.core.hooks import AtStop
 from host_agent.core.messages import AssistantMessage, Message, ToolCall, ToolResult
 from host_agent.hosts.board_paths import is_on_board

@@ -2,10 +2,10 @@
 
 import wasmtime
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import NEVER
-from simulator.avr.lookahead import Record
-from simulator.avr.translations import Translations
+from simulator.avr.jit.translations import Translations
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER
+from simulator.avr.skipping.lookahead import Record
 from simulator.wasm.sandbox import Sandbox
 
 

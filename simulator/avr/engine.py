@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Mapping
 
-from simulator.avr.backtrace import debug_info_of, position_of
-from simulator.avr.bus import Bus
 from simulator.avr.chips import MCUSR, Chip
-from simulator.avr.core import Core
 from simulator.avr.cpu import Cpu
-from simulator.avr.crashes import explain
-from simulator.avr.decoder import JUMP_ON_THE_SPOT
-from simulator.avr.errands import Errand, Errands, Note
-from simulator.avr.foresight import Foresight
-from simulator.avr.hangs import Hangs
-from simulator.avr.libc_guard import LibcGuard
+from simulator.avr.diagnostics.backtrace import debug_info_of, position_of
+from simulator.avr.diagnostics.crashes import explain
+from simulator.avr.diagnostics.hangs import Hangs
+from simulator.avr.diagnostics.libc_guard import LibcGuard
+from simulator.avr.isa.decoder import JUMP_ON_THE_SPOT
+from simulator.avr.jit.runtime import MEMORY_PAGES
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Core
+from simulator.avr.machine.deferred import Errand, Errands, Note
+from simulator.avr.machine.timebase import Timebase
 from simulator.avr.peripherals import power as clocks
 from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
@@ -30,13 +31,12 @@ from simulator.avr.peripherals.timer_sharing import TimerSharing
 from simulator.avr.peripherals.twi import Twi
 from simulator.avr.peripherals.usart import Usart
 from simulator.avr.peripherals.watchdog import EXTRF, PORF, WDRF, Watchdog
-from simulator.avr.runtime import MEMORY_PAGES
-from simulator.avr.timebase import Timebase
-from simulator.bites import Bite, Bites, loop_message
+from simulator.avr.skipping.speculation import Foresight
 from simulator.engine import Drive, Listener, Outside
 from simulator.errors import FirmwareCrash, InputError, SimulatorError
-from simulator.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
-from simulator.position import Position, place_in_words
+from simulator.images.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
+from simulator.support.position import Position, place_in_words
+from simulator.support.watchdog_resets import Bite, Bites, loop_message
 from simulator.wasm.sandbox import Sandbox
 
 _RESTARTED = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from simulator.board_facts.link import ESP_LAYOUTS
+from simulator.boards.link import ESP_LAYOUTS
 
 ROM_BAUD = 115_200
 CRYSTAL_HZ = 40_000_000

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.activity import PinActivity
+from simulator.circuit.activity import PinActivity
 from simulator.circuit.island import Island, Solution
 from simulator.circuit.nets import OUTPUT_OHMS, Pin, Thevenin
 from simulator.circuit.stretching import Stretching, stretching_of

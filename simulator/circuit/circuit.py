@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from simulator.circuit.clock import Clock
 from simulator.circuit.i2c import I2cPort
 from simulator.circuit.nets import Element, Pin
 from simulator.circuit.spi import SpiPort
 from simulator.errors import FirmwareCrash, InputError, NotSimulated, WiringError, nearest
+from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
     from simulator.network.network import Network

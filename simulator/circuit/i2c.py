@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from simulator.circuit.clock import Clock
+from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
     from simulator.parts.part import Part

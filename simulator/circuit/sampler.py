@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import repeat
 
-from simulator.circuit.clock import Clock
 from simulator.circuit.nets import Pin
+from simulator.support.clock import Clock
 
 _MOST_UNREAD_EDGES = 1000
 

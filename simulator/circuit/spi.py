@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from simulator.circuit.clock import Clock
 from simulator.circuit.nets import Net
+from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
     from simulator.parts.part import Part

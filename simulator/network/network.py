@@ -5,8 +5,6 @@ from collections.abc import Callable
 from ipaddress import IPv4Address
 from typing import Any
 
-from simulator.circuit.clock import Clock
-from simulator.hosted.timeline import Timeline
 from simulator.network import ntp
 from simulator.network.broker import Broker
 from simulator.network.http_server import HttpServer
@@ -14,6 +12,8 @@ from simulator.network.mqtt_packets import CONNECT
 from simulator.network.station import LOOPBACK_IP, Station
 from simulator.network.tcp import LATENCY_NS, Address, Stream
 from simulator.network.traffic import Tally
+from simulator.support.clock import Clock
+from simulator.support.timeline import Timeline
 
 MOST_NAMES = 10_000
 _FIRST_NAMED = IPv4Address("198.18.0.1")

@@ -12,11 +12,11 @@ from enum import Enum
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from simulator.hosted.timeline import Timeline
 from simulator.network.errors import NetworkError
 from simulator.network.tcp import LATENCY_NS, Address, Listening, Stream
 from simulator.network.traffic import excerpt
 from simulator.network.udp import MOST_DATAGRAM_BYTES, MOST_WAITING, Datagrams
+from simulator.support.timeline import Timeline
 
 if TYPE_CHECKING:
     from simulator.network.network import Network

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from simulator.boards import board_of_part
+from simulator.boards.catalog import board_of_part
 from simulator.circuit.chip_pin import ChipPin
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.diagram import Diagram, PartEntry
@@ -16,8 +16,8 @@ from simulator.errors import InputError
 from simulator.parts.part import Part
 
 if TYPE_CHECKING:
-    from simulator.hosted.timeline import Timeline
     from simulator.network.station import Station
+    from simulator.support.timeline import Timeline
 
 RESET_PULL_UP_OHMS = 10_000
 

@@ -33,7 +33,7 @@ class _Font:
 @cache
 def _fonts() -> tuple[_Font, ...]:
     """Adafruit GFX's, and that of MicroPython's framebuf."""
-    from simulator.micropython.binary import framebuf_glyphs
+    from simulator.api_level.micropython.binary import framebuf_glyphs
 
     return _Font({each: GLYPHS[each] + b"\0" for each in SCREEN_CHARACTERS}), _Font(framebuf_glyphs())
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import wasmtime
 
-from simulator.cache import cache_folder
+from simulator.support.cache import cache_folder
 from simulator.wasm.config import address_limit_bytes, allocating, new_config
 
 MAX_CACHE_BYTES = 128 * 2**20

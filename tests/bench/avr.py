@@ -7,9 +7,9 @@ from pathlib import Path
 from time import process_time
 from unittest.mock import patch
 
-from device_tools.durations import NS_PER_S
-from device_tools.prepare import Prepared, prepare
-from simulator.firmware import read_firmware
+from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.support.durations import NS_PER_S
+from simulator.images.firmware import read_firmware
 from tests.bench.circuits import DISPLAY_ADDRESS
 from tests.bench.measure import cpu_s
 from tests.bench.peers import CLOCK_HZ, Avr8js

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from simulator.firmware import read_firmware
+from simulator.images.firmware import read_firmware
 from tests.bench.circuits import DISPLAY_ADDRESS
 from tests.bench.measure import cpu_s
 from tests.bench.peers import CLOCK_HZ, arduino_builder

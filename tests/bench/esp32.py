@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from device_tools.prepare import prepare
+from device_tools.simulate.prepare import prepare
 from tests.bench.measure import cpu_s, print_rows
 
 SETUP = "Serial.begin(115200); pinMode(2, OUTPUT); pinMode(4, INPUT_PULLUP);"

@@ -19,8 +19,8 @@ from device_tools.project import load_project
 from device_tools.serial.port import SerialPort
 from device_tools.serving.board import ServedBoard
 from device_tools.simulate import simulate
-from device_tools.suite.case import RunOptions
-from device_tools.suite.runner import run_suite
+from device_tools.testing.case import RunOptions
+from device_tools.testing.runner import run_suite
 from host_agent import SimulatorHost
 from tests.bench.measure import print_rows
 from tests.host_agent.conftest import ToolCaller

@@ -4,15 +4,15 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from device_tools.bench.device import BenchDevice
-from device_tools.bench.program import load_program
-from device_tools.bench.settings import read_bench
 from device_tools.build.pipeline import build
 from device_tools.device import Until
-from device_tools.simulated import SimulatedDevice
-from simulator.boards import find_board
-from simulator.circuit.assemble import assemble
+from device_tools.hardware.device import BenchDevice
+from device_tools.hardware.program import load_program
+from device_tools.hardware.settings import read_bench
+from device_tools.simulate.device import SimulatedDevice
+from simulator.boards.catalog import find_board
 from simulator.errors import InputError
+from simulator.parts.assemble import assemble
 from tests.desks import served_desk
 
 MS = 10**6

@@ -9,12 +9,12 @@ from textwrap import indent
 
 import pytest
 
-from device_tools import starter
-from device_tools.bench.settings import read_bench
 from device_tools.blocks.editing import write_blocks
 from device_tools.blocks.packages import Packages
-from device_tools.prepare import prepare
+from device_tools.hardware.settings import read_bench
+from device_tools.project import starter
 from device_tools.scenarios.reader import parse_scenario
+from device_tools.simulate.prepare import prepare
 from host_agent.conversations import SavedConversation
 from host_agent.mcp_client.config import parse_servers
 from host_agent.servers.protocol import EventLine

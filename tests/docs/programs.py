@@ -19,7 +19,7 @@ from device_tools.build.pipeline import build
 from host_agent import AilyLexAgent, ScriptedEndpoint, SimulatorHost, create_endpoint, get_all_base_tools
 from host_agent.endpoints import providers
 from host_agent.endpoints.scripted import call
-from simulator.sketch.binding import bind
+from simulator.api_level.sketch.binding import bind
 from tests.docs.manual import BLOCKS, ROOT, Block, blocks_of
 from tests.docs.stage import ANSWER, Stage
 
@@ -137,7 +137,7 @@ def _provider(block: Block, stage: Stage) -> None:
 
 
 def _board(block: Block, stage: Stage) -> None:
-    listed = "import simulator.board_facts.avr as rows\nrows.AVR_BOARDS += (DUEMILANOVE,)\n"
+    listed = "import simulator.boards.avr as rows\nrows.AVR_BOARDS += (DUEMILANOVE,)\n"
     program = f"{block.text}{listed}from host_agent.cli.main import main\nmain()"
     arguments = ("sim", "examples/blink", "--board", "duemilanove", "--expect-text", "off")
     # -P keeps the page's `simulator/` from hiding the real one.
@@ -152,16 +152,16 @@ def _host_call(block: Block, stage: Stage) -> None:
     stage.python(*zig, "clang", *options, "-c", "firmware_stubs/esp32/core/lamp.cpp", "-o", "lamp.o")
     stage.python(*zig, "wasm-ld", "--no-entry", "--export-all", "lamp.o", "-o", "lamp.wasm")
     [needed] = wasmtime.Module.from_file(wasmtime.Engine(), stage.folder / "lamp.wasm").imports
-    package = importlib.import_module("simulator.sketch.api")
+    package = importlib.import_module("simulator.api_level.sketch.api")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(package, "__path__", [str(stage.folder / "simulator/sketch/api")])
+        patch.setattr(package, "__path__", [str(stage.folder / "simulator/api_level/sketch/api")])
         assert bind(needed.name, needed.type).module.__name__ == "Lamp"
-    del sys.modules["simulator.sketch.api.lamp"], package.lamp
+    del sys.modules["simulator.api_level.sketch.api.lamp"], package.lamp
 
 
 _ADDITIONS = {
     "host_agent/endpoints/lab.py": _provider,
-    "simulator/board_facts/duemilanove.py": _board,
-    "simulator/sketch/api/lamp.py": _host_call,
+    "simulator/boards/duemilanove.py": _board,
+    "simulator/api_level/sketch/api/lamp.py": _host_call,
 }
 SPECIAL_SECTIONS = {*_PRINTS, *_BOARDS, *_TURNS}

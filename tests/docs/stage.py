@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from device_tools.prepare import prepare
 from device_tools.serving.board import ServedBoard
+from device_tools.simulate.prepare import prepare
 from tests.docs.manual import ROOT, Block, blocks_of
 from tests.host_agent.model_server import ModelServer, says
 

@@ -13,7 +13,7 @@ from host_agent import get_all_tools, get_builtin_skills
 from host_agent.cli.main import app
 from host_agent.servers.protocol import METHODS
 from host_agent.settings import OPTIONS
-from simulator.boards import BOARDS
+from simulator.boards.catalog import BOARDS
 from simulator.parts.catalog import PART_TYPES
 from tests.docs import commands
 from tests.docs.manual import PAGES, README, ROOT, anchors, inline, links

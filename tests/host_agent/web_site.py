@@ -10,7 +10,7 @@ from functools import cached_property
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import patch
 
-from host_agent.hosts.addresses import is_public
+from host_agent.hosts.web.addresses import is_public
 
 OWN = "127.0.0.1"
 OWN_AS_IPV6 = f"::ffff:{OWN}"
@@ -102,7 +102,7 @@ class Site(HTTPServer):
             thread.join()
 
     def as_public(self):
-        return patch("host_agent.hosts.addresses.is_public", lambda each: each == OWN or is_public(each))
+        return patch("host_agent.hosts.web.addresses.is_public", lambda each: each == OWN or is_public(each))
 
     def _look_up(self, host, port, *_, **__):
         self.lookups.append(name := os.fsdecode(host))

@@ -5,13 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from device_tools.build.pipeline import build
-from simulator.avr import flags
 from simulator.avr.chips import CHIPS
 from simulator.avr.engine import AvrEngine
-from simulator.circuit.clock import Clock
+from simulator.avr.isa import flags
 from simulator.circuit.i2c import WiredI2cBus
 from simulator.engine import Drive, Outside
-from simulator.firmware import Firmware, read_firmware
+from simulator.images.firmware import Firmware, read_firmware
+from simulator.support.clock import Clock
 
 CLOCK_HZ = 16_000_000
 MS = 1_000_000

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from simulator.boards import find_board
+from simulator.api_level.micropython.engine import MicroPythonEngine
+from simulator.api_level.micropython.program import Program
+from simulator.api_level.sketch.banner import boot_banner
+from simulator.api_level.sketch.host import ResetReason
+from simulator.boards.catalog import find_board
 from simulator.engine import Drive
-from simulator.micropython.engine import MicroPythonEngine
-from simulator.micropython.program import Program
-from simulator.sketch.banner import boot_banner
-from simulator.sketch.host import ResetReason
+from tests.simulator.api_level.sketch_cases import SketchRig
 from tests.simulator.rig import MS, Rig
-from tests.simulator.sketch_cases import SketchRig
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pytest
 
 from device_tools.scenarios.reader import parse_scenario
 from device_tools.simulate import simulate
-from device_tools.supervisor import Watch
+from device_tools.simulate.supervisor import Watch
 from tests.benches import scenario_text
 from tests.circuits import diagram_text
 

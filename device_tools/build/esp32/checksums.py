@@ -4,8 +4,8 @@ import zlib
 from functools import lru_cache
 from pathlib import Path
 
-from device_tools.build.snapshot import read_source, stamp
-from simulator.atomic_files import atomic_file
+from device_tools.support.snapshot import read_source, stamp
+from simulator.support.atomic_files import atomic_file
 
 
 def checksum_file(file: Path) -> Path:

@@ -6,17 +6,17 @@ import shutil
 from pathlib import Path
 
 from device_tools.build.compiler import Unit, compile_unit, products_of, scan
+from device_tools.build.context import Rejected, Workshop
 from device_tools.build.diagnostics import printable
 from device_tools.build.esp32.system import c_library
 from device_tools.build.esp32.target import PLATFORM, esp32_target
-from device_tools.build.snapshot import key_of
 from device_tools.build.store import Record
-from device_tools.build.workshop import Rejected, Workshop
 from device_tools.errors import ProjectError
-from device_tools.project.files import require_inside
-from simulator.boards import find_board
-from simulator.job import Job
+from device_tools.support.project_files import require_inside
+from device_tools.support.snapshot import key_of
+from simulator.boards.catalog import find_board
 from simulator.parts.custom_chip import ChipDesign
+from simulator.support.job import Job
 
 _INCLUDES = (PLATFORM / "chips",)
 _OPTIONS = ("--no-entry", "--export=chip_init", "--export-table")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tools.build.assembler import prerequisites
+from device_tools.build.context import Workshop
 from device_tools.build.esp32.checksums import checksum_file
 from device_tools.build.esp32.system import (
     MACHINE_FLAGS,
@@ -17,8 +18,7 @@ from device_tools.build.esp32.system import (
 )
 from device_tools.build.esp32.target import PLATFORM
 from device_tools.build.process import Finished
-from device_tools.build.snapshot import key_of, stamp
-from device_tools.build.workshop import Workshop
+from device_tools.support.snapshot import key_of, stamp
 
 _CODE = (
     *MACHINE_FLAGS,

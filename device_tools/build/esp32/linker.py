@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from device_tools.build.context import Rejected, Workshop
 from device_tools.build.esp32.system import FEATURES, c_library, compile_cxx_parts, cxx_objects
 from device_tools.build.linker import Linked, link_name
-from device_tools.build.snapshot import key_of
 from device_tools.build.store import Record
-from device_tools.build.workshop import Rejected, Workshop
-from simulator.sketch.image import DATA_ADDRESS, SUFFIX, Image, labelled
+from device_tools.support.snapshot import key_of
+from simulator.api_level.sketch.image import DATA_ADDRESS, SUFFIX, Image, labelled
 
 _OPTIONS = (
     "--no-entry",

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from device_tools.build.context import Workshop
 from device_tools.build.esp32.checksums import install, is_intact
-from device_tools.build.locks import held
 from device_tools.build.process import Runner, bare_environment
-from device_tools.build.snapshot import key_of
-from device_tools.build.sources import entries
-from device_tools.build.workshop import Workshop
 from device_tools.errors import ToolchainError
-from simulator.cache import cache_folder
+from device_tools.support.locks import held
+from device_tools.support.snapshot import key_of
+from device_tools.support.sources import entries
+from simulator.support.cache import cache_folder
 
 # Without bulk memory, whose copies run outside the sandbox's code, where a null pointer cannot be caught.
 FEATURES = ("mutable-globals", "nontrapping-fptoint", "sign-ext")

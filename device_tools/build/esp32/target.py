@@ -5,14 +5,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import firmware_stubs
-from device_tools.build.snapshot import key_of, read_source, stamp
 from device_tools.build.target import Target
 from device_tools.build.toolchain import Toolchain
 from device_tools.errors import ToolchainError
-from device_tools.extras import install_line
-from simulator.atomic_files import atomic_file
-from simulator.boards import Board
-from simulator.cache import cache_folder
+from device_tools.support.extras import install_line
+from device_tools.support.snapshot import key_of, read_source, stamp
+from simulator.boards.catalog import Board
+from simulator.support.atomic_files import atomic_file
+from simulator.support.cache import cache_folder
 
 PLATFORM = Path(firmware_stubs.__file__).parent / "esp32"
 

@@ -3,7 +3,7 @@
 import re
 
 from device_tools.project import Project
-from simulator.boards import find_known_board, known_board
+from simulator.boards.catalog import find_known_board, known_board
 
 _FQBN = re.compile(r"\w[\w.-]*:[\w.-]+:[\w.-]+(:[\w.,=-]*)?")
 

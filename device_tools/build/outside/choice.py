@@ -9,7 +9,6 @@ from typing import Protocol
 
 from device_tools.build.diagnostics import DiagnosticReader
 from device_tools.build.libraries import headers_in
-from device_tools.build.locks import held
 from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside import aily_builder, arduino_cli, platformio
 from device_tools.build.outside.boards import fqbn_of
@@ -17,15 +16,16 @@ from device_tools.build.outside.pruning import LOCK, prune_beside
 from device_tools.build.outside.request import CoreMissing, Outcome, Request
 from device_tools.build.outside.staging import FLAG_FILES
 from device_tools.build.result import BuildResult, Diagnostic
-from device_tools.build.snapshot import key_of, read_source
-from device_tools.build.sources import subfolders
 from device_tools.errors import ToolchainError
 from device_tools.project import Project
-from device_tools.project.files import require_inside
-from simulator.boards import known_board
-from simulator.cache import cache_folder
+from device_tools.support.locks import held
+from device_tools.support.project_files import require_inside
+from device_tools.support.snapshot import key_of, read_source
+from device_tools.support.sources import subfolders
+from simulator.boards.catalog import known_board
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 
 class Builder(Protocol):

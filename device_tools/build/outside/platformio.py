@@ -9,7 +9,7 @@ from device_tools.build.outside.request import SILENCE_S, Outcome, Request, find
 from device_tools.build.outside.staging import NAME as SKETCH_NAME
 from device_tools.build.outside.staging import stage
 from device_tools.build.result import UploadRecipe
-from simulator.boards import find_known_board, known_board
+from simulator.boards.catalog import find_known_board, known_board
 
 NAME = "PlatformIO"
 _USED = r":.*\(used (\d+) bytes from (\d+) bytes\)"

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
 from device_tools.build.process import MAX_FILE_BYTES, without_secrets
-from device_tools.child_processes import child_process
 from device_tools.errors import ToolchainError
-from simulator.job import Job
+from device_tools.support.child_processes import child_process
+from simulator.support.job import Job
 
 _LOOK_PERIOD_S = 0.02
 _TAIL_CHARS = 400

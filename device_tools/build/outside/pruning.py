@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from device_tools.build.sources import subfolders
 from device_tools.build.store import KEPT_S
+from device_tools.support.sources import subfolders
 
 KEPT_FOLDERS = 16
 """A count and not a size, since measuring an ESP32 build means visiting thousands of files."""

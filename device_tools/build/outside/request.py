@@ -8,7 +8,7 @@ from device_tools.build.outside.program import Ran
 from device_tools.build.result import UploadRecipe
 from device_tools.errors import ProjectError, ToolchainError
 from device_tools.project import Project
-from simulator.job import Job
+from simulator.support.job import Job
 
 SILENCE_S = 1800.0
 """arduino-cli prints nothing until it ends, and a first ESP32 build on Windows takes many minutes."""

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from device_tools.build.outside.request import Request
 from device_tools.build.sketch import Sketch
-from device_tools.build.sources import LANGUAGES, entries
-from device_tools.firmware_files import INCLUDED_SUFFIXES
-from device_tools.project.files import require_inside
+from device_tools.project.firmware_files import INCLUDED_SUFFIXES
 from device_tools.project.sketches import read_tab
+from device_tools.support.project_files import require_inside
+from device_tools.support.sources import LANGUAGES, entries
 
 NAME = "firmware"
 FLAG_FILES = ("build_opt.h", "build.opt", "file_opts")

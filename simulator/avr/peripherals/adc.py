@@ -6,9 +6,9 @@ anything changes that they depend on.
 
 from collections.abc import Callable, Sequence
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import Channel
-from simulator.avr.core import NEVER, Event, Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import Core
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Core
 from simulator.avr.peripherals.gpio import Pin
 from simulator.engine import Outside
 from simulator.wasm.memory import Cell

@@ -1,7 +1,7 @@
 """The analog comparator (datasheet: Analog Comparator)."""
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.timer_capture import Capture

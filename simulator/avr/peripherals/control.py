@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import MCUCR
-from simulator.avr.core import TimedBit
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import TimedBit
 from simulator.avr.peripherals.gpio import Port
 
 JTD_AND_PUD = 0x90

@@ -1,8 +1,8 @@
 """The EEPROM (datasheet: EEPROM Data Memory)."""
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import Event, Interrupt, TimedBit
-from simulator.avr.timebase import Timebase
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Event, Interrupt, TimedBit
+from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
 
 EECR, EEDR, EEAR = 0x3F, 0x40, 0x41

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import Core, Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Core, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
 from simulator.wasm.memory import Cell

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import MCUCR, PortSpec
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.timebase import Timebase
 from simulator.avr.peripherals.stretcher import Stretcher
-from simulator.avr.timebase import Timebase
 from simulator.engine import PinChanges, Times
 from simulator.wasm.memory import Cell
 

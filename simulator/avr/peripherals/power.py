@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from simulator.avr.bus import Bus, Writer
 from simulator.avr.chips import SMCR
-from simulator.avr.core import NEVER, Core, Event
-from simulator.avr.errands import Note
-from simulator.avr.timebase import Timebase
+from simulator.avr.machine.bus import Bus, Writer
+from simulator.avr.machine.core import NEVER, Core, Event
+from simulator.avr.machine.deferred import Note
+from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
 from simulator.wasm.memory import Cell
 

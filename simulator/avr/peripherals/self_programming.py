@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import RAMPZ, SPMCSR
-from simulator.avr.core import NEVER, Event, Interrupt
-from simulator.avr.errands import Errand, Errands
-from simulator.avr.timebase import Timebase
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt
+from simulator.avr.machine.deferred import Errand, Errands
+from simulator.avr.machine.timebase import Timebase
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.wasm.memory import Cell
 

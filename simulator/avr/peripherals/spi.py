@@ -5,8 +5,8 @@ As a master it hands whole bytes to devices that take them. Otherwise it works e
 
 from collections.abc import Callable, Mapping
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import NEVER, Event, Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.engine import REVERSED_BITS, SpiBus
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.avr.core import NEVER, Event
+from simulator.avr.machine.core import NEVER, Event
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.gpio import Port

@@ -6,9 +6,9 @@ an OCR, TOP, BOTTOM or MAX. So only those ticks are simulated, and between them 
 
 from collections.abc import Callable, Mapping
 
-from simulator.avr.bus import Bus, Forecast
 from simulator.avr.chips import TimerSpec
-from simulator.avr.core import NEVER, Event, Interrupt
+from simulator.avr.machine.bus import Bus, Forecast
+from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate

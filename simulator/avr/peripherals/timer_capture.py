@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import CaptureSpec
-from simulator.avr.core import NEVER, Event, Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.gpio import Pin
 

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import CompareSpec
-from simulator.avr.core import Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.timer_modes import CLEAR, FAST_PWM, NON_PWM, TOGGLE
 

@@ -5,7 +5,7 @@ analogWrite() sets one COM bit, and relies on the 8-bit PWM mode in which the Ar
 
 from collections.abc import Callable, Sequence
 
-from simulator.avr.errands import Errand, Errands
+from simulator.avr.machine.deferred import Errand, Errands
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.timer import Timer
 

@@ -6,8 +6,8 @@ logged and handed to the bus in batches, and only a read has to wait for the cir
 
 from collections.abc import Callable, Collection, Mapping
 
-from simulator.avr.bus import Bus
-from simulator.avr.core import NEVER, Event
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.twi_lines import TwiLines
 from simulator.avr.peripherals.twi_registers import (

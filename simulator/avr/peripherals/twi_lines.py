@@ -4,7 +4,7 @@ Every role follows the edges that the lines really have. A master only adds the 
 stretching and arbitration come from the wired AND, as on the chip.
 """
 
-from simulator.avr.core import NEVER, Core, Event
+from simulator.avr.machine.core import NEVER, Core, Event
 from simulator.avr.peripherals import twi_registers as codes
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.twi_registers import BYTE_CLOCKS, NACK, TwiRegisters

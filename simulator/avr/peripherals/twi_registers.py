@@ -1,6 +1,6 @@
 """The registers and status codes of the I2C interface (datasheet: 2-wire Serial Interface)."""
 
-from simulator.avr.core import Core, Interrupt
+from simulator.avr.machine.core import Core, Interrupt
 
 TWBR, TWSR, TWAR, TWDR, TWCR, TWAMR = range(0xB8, 0xBE)
 

@@ -6,9 +6,9 @@ speed and format, and so gives and takes a frame at a time.
 
 from collections.abc import Callable, Mapping
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import UsartSpec
-from simulator.avr.core import NEVER, Event, Interrupt
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.usart_frames import FRAME_ERROR, NINTH_BIT, PARITY_ERROR, FrameFormat
 from simulator.errors import NotSimulated

@@ -1,6 +1,6 @@
 """The speed and shape of a USART's frames (datasheet: USART0, Frame Formats)."""
 
-from simulator.avr.core import Core
+from simulator.avr.machine.core import Core
 
 NINTH_BIT = 8
 FRAME_ERROR, PARITY_ERROR = 1 << 9, 1 << 10

@@ -1,10 +1,10 @@
 """The watchdog timer and the causes of a reset (datasheet: System Control and Reset)."""
 
-from simulator.avr.bus import Bus
 from simulator.avr.chips import MCUSR
-from simulator.avr.core import NEVER, Event, Interrupt, TimedBit
-from simulator.avr.errands import Errand
-from simulator.avr.timebase import Timebase
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import NEVER, Event, Interrupt, TimedBit
+from simulator.avr.machine.deferred import Errand
+from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
 
 WDTCSR = 0x60

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from device_tools import starter
-from device_tools.board_report import describe
 from device_tools.build.pipeline import build
-from device_tools.doctor import examine
 from device_tools.flash import flash
 from device_tools.libs.index import Index
 from device_tools.libs.install import install
-from device_tools.project import load_project
+from device_tools.project import load_project, starter
+from device_tools.reports.board import describe
+from device_tools.reports.doctor import examine
 from device_tools.serial.ports import list_ports
 from device_tools.simulate import simulate
-from device_tools.suite.case import RunOptions
-from device_tools.suite.runner import run_suite
+from device_tools.testing.case import RunOptions
+from device_tools.testing.runner import run_suite
 from host_agent import SimulatorHost, load_settings, open_agent
-from simulator.boards import find_known_board
-from simulator.job import Job
+from simulator.boards.catalog import find_known_board
+from simulator.support.job import Job
 from tests.bench.servers import write_project
 from tests.host_agent.conftest import ToolCaller
 from tests.host_agent.model_server import calls, says

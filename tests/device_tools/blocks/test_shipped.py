@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import pytest
 
-from device_tools import starter
 from device_tools.blocks import shipped
 from device_tools.blocks.definitions import definitions
 from device_tools.blocks.editing import generate_code, write_blocks
@@ -18,11 +17,11 @@ from device_tools.blocks.search import search_blocks
 from device_tools.build.own_warnings import own_warnings
 from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError
-from device_tools.prepare import prepare
-from device_tools.project import load_project
+from device_tools.project import load_project, starter
 from device_tools.scenarios.reader import read_scenario
 from device_tools.simulate import simulate
-from simulator.boards import KNOWN_BOARDS, find_known_board
+from device_tools.simulate.prepare import prepare
+from simulator.boards.catalog import KNOWN_BOARDS, find_known_board
 from simulator.errors import FirmwareCrash
 
 SUMS = """

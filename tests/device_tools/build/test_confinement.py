@@ -4,7 +4,7 @@ import pytest
 
 from device_tools.build.report import as_json, describe
 from device_tools.errors import ProjectError
-from simulator.job import Job
+from simulator.support.job import Job
 
 SECRET = "hunter2"
 

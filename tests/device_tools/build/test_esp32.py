@@ -11,15 +11,15 @@ import pytest
 
 from device_tools.build.pipeline import build
 from device_tools.build.report import as_json, describe
-from device_tools.doctor import examine
 from device_tools.errors import ProjectError, ToolchainError
 from device_tools.flash.payload import prepare_upload
-from device_tools.prepare import prepare
-from simulator.boards import find_board
+from device_tools.reports.doctor import examine
+from device_tools.simulate.prepare import prepare
+from simulator.api_level.sketch.image import read_image
+from simulator.boards.catalog import find_board
 from simulator.errors import InputError
-from simulator.job import Job
-from simulator.sketch.image import read_image
-from tests.simulator.sketch_cases import CASES, cases_firmware
+from simulator.support.job import Job
+from tests.simulator.api_level.sketch_cases import CASES, cases_firmware
 
 EMPTY = "void setup() {}\nvoid loop() {}\n"
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from device_tools.build.machine_faults import require_no_machine_fault
-from simulator.cache import cache_folder
 from simulator.errors import MachineError
+from simulator.support.cache import cache_folder
 
 
 def new_sketch():

@@ -11,7 +11,7 @@ from device_tools.build import process
 from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError, ToolchainError
 from simulator.errors import Cancelled
-from simulator.job import Job
+from simulator.support.job import Job
 
 # Each macro holds ten of the one before, so the preprocessor never finishes.
 ENDLESS = "#define M0\n" + "".join(f"#define M{n + 1} {f'M{n} ' * 10}\n" for n in range(14)) + "M14"

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from device_tools.errors import ProjectError
-from device_tools.prepare import prepare
 from device_tools.project import load_project
+from device_tools.simulate.prepare import prepare
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.circuits import MS, diagram_text
 
 UNO = "[env:uno]\nplatform = atmelavr\nboard = uno\nframework = arduino\n"

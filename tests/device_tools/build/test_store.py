@@ -12,10 +12,10 @@ from device_tools.build import store
 from device_tools.build.locations import find_locations
 from device_tools.build.pipeline import build
 from device_tools.build.process import Runner
-from device_tools.build.snapshot import Snapshot
 from device_tools.build.target import select_target
-from simulator.cache import cache_folder
-from simulator.job import Job
+from device_tools.support.snapshot import Snapshot
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
 
 
 def test_an_unchanged_project_runs_no_program_and_keeps_its_warnings(bench, mocker):

@@ -15,15 +15,15 @@ from device_tools.build.pipeline import build
 from device_tools.errors import BuildFailed, PortError
 from device_tools.flash import FlashFailed, access, avrdude, flash
 from device_tools.flash.report import describe
-from device_tools.prepare import prepare
 from device_tools.serial import ports
 from device_tools.serial.lock import PortLock
 from device_tools.serial.port import SerialPort
 from device_tools.serving.avr import AvrChip
 from device_tools.serving.board import ServedBoard
+from device_tools.simulate.prepare import prepare
 from simulator.errors import Cancelled, InputError
-from simulator.firmware import read_firmware
-from simulator.job import Job
+from simulator.images.firmware import read_firmware
+from simulator.support.job import Job
 from tests.desks import BOOT_WAIT_S
 from tests.uploads import Cable
 

@@ -12,9 +12,9 @@ from device_tools.flash import FlashFailed, flash
 from device_tools.flash.esp_plan import plan_binary, plan_flasher_args
 from device_tools.flash.report import describe
 from device_tools.serving.board import ServedBoard
-from simulator.board_facts.link import ESP_LAYOUTS
+from simulator.boards.link import ESP_LAYOUTS
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.uploads import Cable, esp_image, esp_merged, esp_table
 
 

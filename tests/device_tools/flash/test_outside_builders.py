@@ -13,11 +13,11 @@ from device_tools.build.pipeline import build
 from device_tools.errors import NotVerified, ToolchainError
 from device_tools.flash import FlashFailed, flash
 from device_tools.flash.report import describe
-from device_tools.prepare import prepare
 from device_tools.serving.board import ServedBoard
+from device_tools.simulate.prepare import prepare
 from host_agent.cli.test import test as run_tests
 from simulator.errors import InputError
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.uploads import esp_image, esp_table
 
 PARSER = """

@@ -17,7 +17,7 @@ from device_tools.libs.report import describe
 from host_agent.core.errors import ToolError
 from host_agent.core.permissions import current_gate
 from host_agent.hosts.jobs import run_job
-from simulator.job import Job
+from simulator.support.job import Job
 
 SKETCH = "\nvoid setup() {}\nvoid loop() {}\n"
 

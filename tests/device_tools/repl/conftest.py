@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from device_tools.prepare import prepare
 from device_tools.serial.port import SerialPort
 from device_tools.serving.board import ServedBoard
+from device_tools.simulate.prepare import prepare
 from tests.circuits import diagram_text
 
 

@@ -7,15 +7,15 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from device_tools import starter
 from device_tools.build.pipeline import build
 from device_tools.errors import BuildFailed
 from device_tools.flash import FlashFailed, flash
+from device_tools.project import starter
 from device_tools.repl import files as files_module
 from device_tools.repl.files import BoardFiles
 from device_tools.repl.raw import RawRepl
 from device_tools.serving.board import ServedBoard
-from simulator.job import Job
+from simulator.support.job import Job
 
 
 def files_on(port):

@@ -2,7 +2,7 @@
 
 import json
 
-from device_tools.prepare import prepare
+from device_tools.simulate.prepare import prepare
 
 
 def test_the_diagrams_env_outranks_a_leftover_sketch(project):

@@ -5,16 +5,16 @@ from contextlib import closing
 
 import pytest
 
-from device_tools.live import LiveSimulation
-from device_tools.live_report import LiveReporter
-from device_tools.prepare import prepare
-from device_tools.pytest_plugin.board import BoardUnderTest
+from device_tools.reports.html import as_html
+from device_tools.reports.live import LiveReporter
+from device_tools.reports.simulation import describe
 from device_tools.scenarios.reader import parse_scenario
 from device_tools.scenarios.runner import run_scenario
-from device_tools.sim_report import describe
 from device_tools.simulate import simulate
-from device_tools.suite.case import Case, RunOptions, run_case
-from device_tools.suite.html_report import as_html
+from device_tools.simulate.live import LiveSimulation
+from device_tools.simulate.prepare import prepare
+from device_tools.testing.case import Case, RunOptions, run_case
+from device_tools.testing.pytest_plugin.board import BoardUnderTest
 from simulator.errors import InputError
 from tests.circuits import MS, diagram_text
 

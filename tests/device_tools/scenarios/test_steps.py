@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from device_tools.prepare import prepare
 from device_tools.scenarios.reader import parse_scenario
 from device_tools.scenarios.report import describe
 from device_tools.scenarios.runner import run_scenario
+from device_tools.simulate.prepare import prepare
 from simulator.errors import FirmwareCrash, InputError
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.benches import scenario_text, write_bench
 
 MS = 10**6

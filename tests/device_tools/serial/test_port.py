@@ -12,9 +12,9 @@ from device_tools.errors import PortError
 from device_tools.serial.lock import PortLock
 from device_tools.serial.monitor import Monitor
 from device_tools.serial.port import SerialPort
-from simulator.boards import find_known_board
+from simulator.boards.catalog import find_known_board
 from simulator.errors import Cancelled, InputError
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.wires import PATIENCE_S, Listener, usb
 
 UNO, ESP32, PICO = map(find_known_board, ("uno", "esp32", "pico"))

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from device_tools.prepare import prepare
+from device_tools.simulate.prepare import prepare
 from tests.host_agent.sketches import write_sketch
 
 

@@ -2,8 +2,8 @@
 
 import serial
 
-from device_tools.prepare import prepare
 from device_tools.serving.board import ServedBoard
+from device_tools.simulate.prepare import prepare
 
 SKETCH = """void setup() { Serial.begin(115200); Serial.println("up"); }
 void loop() { if (Serial.available()) Serial.write(Serial.read() + 1); }"""

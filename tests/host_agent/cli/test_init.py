@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from device_tools.errors import ProjectError
-from device_tools.starter import init
+from device_tools.project.starter import init
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from bs4 import BeautifulSoup
 
-from device_tools.prepare import prepare
+from device_tools.simulate.prepare import prepare
 from tests.benches import WIRES, write_bench
 from tests.circuits import diagram_text
 from tests.host_agent.cli.outcome import finish

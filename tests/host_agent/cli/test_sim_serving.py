@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from device_tools.prepare import prepare
+from device_tools.simulate.prepare import prepare
 from tests.device_tools.serving.clients import avrdude, terminal
 from tests.host_agent.cli.outcome import finish
 from tests.host_agent.sketches import CRASHING, HELLO, write_sketch

@@ -9,11 +9,11 @@ import anyio
 import pytest
 
 from host_agent import LocalHost, SimulatorHost, ToolError
-from host_agent.hosts.files import MOST_FILE_BYTES
+from host_agent.hosts.files.disk import MOST_FILE_BYTES
+from host_agent.hosts.files.workspace import Guard
 from host_agent.hosts.jobs import run_job
 from host_agent.hosts.results import Entry, Search
-from host_agent.hosts.workspace import Guard
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.host_agent.sketches import BROKEN, CHATTY, HELLO, write_sketch
 
 pytestmark = pytest.mark.anyio

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from device_tools import starter
+from device_tools.project import starter
 from host_agent import AilyLexAgent, Hooks, check_firmware, get_all_tools, get_builtin_skills
 from host_agent.core.tokens import text_tokens
 from host_agent.endpoints.scripted import ScriptedEndpoint, call

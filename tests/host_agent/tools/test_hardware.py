@@ -15,7 +15,7 @@ from device_tools.serving.board import ServedBoard
 from host_agent import LocalHost, Settings, get_all_tools
 from host_agent.assembly import create_host
 from host_agent.core.tokens import text_tokens
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.desks import BOOT_WAIT_S, greet_briefly_until_flashed
 from tests.host_agent.sketches import BROKEN, CRASHING, ECHO, HELLO, write_sketch
 from tests.uploads import Programs, esp_merged
@@ -83,7 +83,7 @@ async def test_a_crash_of_a_simulated_board_is_told(call_tool, workspace):
 async def test_the_shell_uploads_with_stock_avrdude_and_an_unused_board_stands_still(
     call_tool, host, workspace, mocker
 ):
-    mocker.patch("host_agent.hosts.served.DOZE_AFTER_S", 0)
+    mocker.patch("host_agent.hosts.ports.served.DOZE_AFTER_S", 0)
     write_sketch(workspace, HELLO)
     firmware = (await host.build("sketch", board=None, progress=mocker.AsyncMock())).firmware
     call_tool.allow("shell")

@@ -14,7 +14,7 @@ from device_tools.libs.index import INDEX_VARIABLE
 from host_agent.assembly import create_host
 from host_agent.hosts.base import no_progress
 from host_agent.settings import Settings
-from simulator.job import Job
+from simulator.support.job import Job
 from tests.host_agent.sketches import HELLO, write_sketch
 
 pytestmark = pytest.mark.anyio

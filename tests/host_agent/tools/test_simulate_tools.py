@@ -7,12 +7,12 @@ from base64 import b64decode
 import anyio
 import pytest
 
-from device_tools.circuit_report import describe_state
-from device_tools.part_report import describe
+from device_tools.reports.circuit import describe_state
+from device_tools.reports.part import describe
 from host_agent.core.messages import Image
-from simulator.boards import BOARDS
-from simulator.circuit.assemble import assemble
+from simulator.boards.catalog import BOARDS
 from simulator.circuit.diagram import parse_diagram
+from simulator.parts.assemble import assemble
 from simulator.parts.catalog import PART_TYPES, find_part
 from tests.circuits import diagram_text
 from tests.host_agent.sketches import CHATTY, CRASHING, write_sketch

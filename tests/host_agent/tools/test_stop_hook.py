@@ -21,9 +21,9 @@ from host_agent import (
 from host_agent.core.messages import UserMessage
 from host_agent.core.tokens import text_tokens
 from host_agent.endpoints.scripted import call
-from simulator.boards import BOARDS, DEFAULT_BOARD, board_of_part
-from simulator.circuit.assemble import assemble
+from simulator.boards.catalog import BOARDS, DEFAULT_BOARD, board_of_part
 from simulator.circuit.diagram import parse_diagram
+from simulator.parts.assemble import assemble
 from tests.circuits import diagram_text
 from tests.host_agent.sketches import HELLO, write_sketch
 

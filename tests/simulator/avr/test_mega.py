@@ -2,9 +2,9 @@
 
 import pytest
 
-from device_tools.prepare import prepare
-from simulator.avr import heat
-from simulator.boards import find_board
+from device_tools.simulate.prepare import prepare
+from simulator.avr.jit import profiler as heat
+from simulator.boards.catalog import find_board
 from simulator.engine import Drive
 from tests.simulator.avr.programs import random_program
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from device_tools.recording import Recording
+from device_tools.simulate.recording import Recording
 from simulator.circuit.i2c import I2cDevice
 from simulator.circuit.spi import SpiDevice
 from simulator.parts.part import Part

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from simulator.boards import find_board
+from simulator.boards.catalog import find_board
 from simulator.circuit import check
 from tests.circuits import wire
 

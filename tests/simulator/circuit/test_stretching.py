@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from device_tools.recording import Trace
+from device_tools.simulate.recording import Trace
 from simulator.avr.engine import AvrEngine
 from tests.circuits import MS
 

@@ -5,9 +5,7 @@ import struct
 
 import pytest
 
-from simulator.circuit.clock import Clock
 from simulator.errors import InputError
-from simulator.hosted.timeline import Timeline
 from simulator.network import mqtt_packets as mqtt
 from simulator.network import ntp, tcp, traffic
 from simulator.network.errors import NetworkError
@@ -17,6 +15,8 @@ from simulator.network.http_server import Answer
 from simulator.network.mqtt_packets import Message
 from simulator.network.network import Network
 from simulator.network.station import MOST_SOCKETS, Link
+from simulator.support.clock import Clock
+from simulator.support.timeline import Timeline
 
 
 class World:

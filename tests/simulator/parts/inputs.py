@@ -1,6 +1,6 @@
 """What the tests of the input parts share."""
 
-from simulator.circuit.clock import NEVER_NS
+from simulator.support.clock import NEVER_NS
 from tests.circuits import Running, wire
 
 US = 1000

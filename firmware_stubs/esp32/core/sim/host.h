@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-// SIM_IMPORT(gpio.read) int host_gpio_read(int pin);  is the method `read` in simulator/sketch/api/gpio.py.
+// SIM_IMPORT(gpio.read) int host_gpio_read(int pin);  is the method `read` in simulator/api_level/sketch/api/gpio.py.
 #define SIM_IMPORT(name) __attribute__((import_module("sim"), import_name(#name)))
 
 // On a declaration of the real API that has no definition here: a use is a build error that says so.

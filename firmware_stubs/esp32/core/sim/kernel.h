@@ -30,11 +30,11 @@ typedef struct {
 
 // It lies outside the program's data, which so stays the same while the program only waits.
 typedef struct {
-  // Up to `stack_top`, this is shared with simulator/sketch/boot.py.
+  // Up to `stack_top`, this is shared with simulator/api_level/sketch/boot.py.
   uint64_t now_ns;
   uint64_t attention_ns;  // When the hook next calls the scheduler.
   uint64_t limit_ns;      // Until then, nothing happens on the host.
-  uint64_t known_pins, logged_pins, pin_levels;  // As in simulator/sketch/pin_log.py.
+  uint64_t known_pins, logged_pins, pin_levels;  // As in simulator/api_level/sketch/pin_log.py.
   uint32_t epoch;
   uint32_t has_news;
   uint32_t has_interrupts;

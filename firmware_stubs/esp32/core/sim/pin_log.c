@@ -1,4 +1,4 @@
-// Notes the edges of outputs that nothing answers. simulator/sketch/pin_log.py reads them at the next host call.
+// Notes the edges of outputs that nothing answers. simulator/api_level/sketch/pin_log.py reads them at the next host call.
 #include "sim/kernel.h"
 
 #define MOST_EDGES 4096

@@ -2,7 +2,7 @@
 //
 // A lap that leaves memory and the loop's own variables as they were, while nothing happens on the host, is
 // repeated exactly until a clock that it reads moves on. Only whole laps are skipped, so the program reads
-// the same times afterwards. simulator/sketch/metering.py puts the calls of sim_lap in the loops.
+// the same times afterwards. simulator/api_level/sketch/metering.py puts the calls of sim_lap in the loops.
 #include "sim/kernel.h"
 
 // A loop gets so many looks in a row. Then it is left alone, twice as long each time, up to 8 ms.

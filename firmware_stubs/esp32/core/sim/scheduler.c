@@ -40,7 +40,7 @@ static void mark_stack(uintptr_t pointer) {
 }
 
 // The compiler calls this in each basic block of the sketch, its libraries and the rest of the core. Where the
-// stack has not moved, simulator/sketch/metering.py puts the last line in place of the call.
+// stack has not moved, simulator/api_level/sketch/metering.py puts the last line in place of the call.
 void __sanitizer_cov_trace_pc(void) {
   uintptr_t pointer = sim_stack_pointer();
   if (pointer < sim.stack_mark) mark_stack(pointer);

@@ -3,7 +3,7 @@
 import pytest
 
 from simulator.errors import FirmwareCrash, NotSimulated
-from simulator.firmware import read_firmware
+from simulator.images.firmware import read_firmware
 from tests.simulator.rig import PRELUDE, Rig, compile_firmware
 
 BOOT_STARTS = {"atmega328p": 0x7E00, "atmega2560": 0x3E000}

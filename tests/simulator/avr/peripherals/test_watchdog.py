@@ -4,11 +4,11 @@ from contextlib import closing, nullcontext
 
 import pytest
 
-from device_tools.prepare import prepare
-from simulator.boards import find_board
-from simulator.circuit.assemble import assemble
+from device_tools.simulate.prepare import prepare
+from simulator.boards.catalog import find_board
 from simulator.engines import install_firmware
 from simulator.errors import FirmwareCrash, NotSimulated
+from simulator.parts.assemble import assemble
 from tests.simulator.rig import MS
 
 TOGGLE = "ISR(WDT_vect) { PINB = 1; }"

@@ -1,0 +1,63 @@
+"""What the steps of one build share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from device_tools.build.confinement import Confinement
+from device_tools.build.flags import ProjectFlags, read_flags
+from device_tools.build.process import CLANG_ENCODING, Runner, from_tool
+from device_tools.build.properties import Recipe
+from device_tools.build.store import Store
+from device_tools.build.target import Target
+from device_tools.build.toolchain import probe_toolchain
+from device_tools.project.platformio import Environment
+from device_tools.support.project_files import Setting
+from device_tools.support.snapshot import Snapshot
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
+
+
+class Rejected(Exception):
+    """A program rejected the code. Each of `outputs` is what one run of it printed."""
+
+    def __init__(self, *outputs: str) -> None:
+        super().__init__(*outputs)
+        self.outputs = outputs
+
+
+class Workshop:
+    def __init__(self, target: Target, job: Job, environment: Environment | None = None) -> None:
+        self.target = target
+        self.job = job
+        self.snapshot = Snapshot()
+        self.store = Store(cache_folder("build"), self.snapshot)
+        self.encoding = CLANG_ENCODING if target.is_wasm else None
+        self.runner = Runner(target.compiler_folder, job, encoding=self.encoding)
+        mcu = target.setting("build.mcu")
+        if target.is_wasm:
+            from device_tools.build.esp32.target import zig_toolchain
+
+            self.toolchain = zig_toolchain()
+        else:
+            self.toolchain = probe_toolchain(target.compiler_folder, mcu, self.runner, self.store)
+        self.confinement = Confinement(job, [*target.platforms, *map(Path, self.toolchain.include_folders)])
+        self._recipes: dict[str, Recipe] = {}
+        self.flags = ProjectFlags()
+        if environment:
+            self.flags = read_flags(environment, lambda command: self._shell(command, environment.folder))
+
+    def command(self, recipe: str, **values: str | Sequence[str]) -> list[str]:
+        """The command that the platform's `recipe.<recipe>.pattern` spells."""
+        if recipe not in self._recipes:
+            self._recipes[recipe] = Recipe(f"recipe.{recipe}.pattern", self.target.properties)
+        command = self._recipes[recipe].command({**self.target.paths, **values})
+        if recipe.endswith((".o", ".combine")):
+            return [word for word in command if word not in self.flags.removed]
+        return command
+
+    def _shell(self, command: Setting, folder: Path) -> str:
+        with self.store.scratch() as scratch:
+            finished = self.runner.run_shell(command.text, scratch, folder)
+        if not finished.ok:
+            raise command.error(f"the command `{command.text}` failed: {finished.stderr.strip()[-500:]}")
+        return from_tool(finished.stdout)

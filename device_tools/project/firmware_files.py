@@ -1,0 +1,27 @@
+"""Which files decide what a simulation does, and whether they have changed."""
+
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from device_tools.support.snapshot import Snapshot
+from device_tools.support.sources import LANGUAGES, MAX_SOURCES
+
+INCLUDED_SUFFIXES = (".h", ".hh", ".hpp", ".inc", ".ipp", ".tpp", *LANGUAGES)
+_SUFFIXES = (".ino", ".pde", ".abi", ".py", ".mpy", *INCLUDED_SUFFIXES)
+_NAMES = ("diagram.json", "wokwi.toml", "platformio.ini", "sketch.yaml", "sketch.yml")
+
+
+def is_firmware_file(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES) or name.lower() in _NAMES
+
+
+def fingerprints(folders: Iterable[Path], also: Iterable[Path] = ()) -> dict[str, str]:
+    """Of the sources, diagram and settings in these folders, by path."""
+    paths = [str(each) for each in also]
+    for folder in folders:
+        for parent, subfolders, names in islice(os.walk(folder, followlinks=True), MAX_SOURCES):
+            subfolders[:] = sorted(each for each in subfolders if each[0] != ".")
+            paths += (str(Path(parent, name)) for name in names if is_firmware_file(name))
+    return Snapshot().fingerprints(paths)

@@ -1,0 +1,1 @@
+"""Reports on boards, runs and tests: text, JSON, JUnit and HTML."""

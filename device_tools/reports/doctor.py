@@ -1,0 +1,127 @@
+"""Says what is installed, what is missing, and how to get it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+
+from device_tools.build.esp32.target import find_zig
+from device_tools.build.install import INSTALL_LINES, this_system
+from device_tools.build.locations import find_locations
+from device_tools.build.outside.choice import BUILDERS
+from device_tools.build.pipeline import build
+from device_tools.build.process import Runner
+from device_tools.build.properties import read_properties
+from device_tools.build.report import describe
+from device_tools.build.store import Store
+from device_tools.build.target import find_compiler, find_core, select_target
+from device_tools.build.toolchain import probe_toolchain
+from device_tools.errors import DeviceToolsError, ToolchainError
+from device_tools.flash.avrdude import INSTALL_ADVICE, find_avrdude
+from device_tools.support.extras import install_line
+from device_tools.support.snapshot import Snapshot
+from device_tools.support.sources import subfolders
+from simulator.boards.catalog import DEFAULT_BOARD
+from simulator.errors import SimulatorError
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    remedy: str | None = None
+    is_needed: bool = True
+    """False for what only real boards, or ESP32 sketches, need."""
+
+
+def examine() -> list[Finding]:
+    """Checks each thing that a build needs, that they work together, and the tools for real boards."""
+    install = _install_lines()
+    findings = [
+        _check("Build cache", _cache, "Set AILY_LEX_CACHE to a writable folder."),
+        _check("Arduino AVR core", _core, install),
+        _check("avr-gcc", _compiler, install),
+        _check("Sketchbook", _sketchbook, "Set ARDUINO_DIRECTORIES_USER to your sketchbook folder."),
+    ]
+    if all(finding.ok for finding in findings):
+        findings.append(_check("Trial build", _trial, install))
+    ziglang = _check("ziglang", _ziglang, f"Install it with: {install_line('esp32')}")
+    return [*findings, *(replace(each, is_needed=False) for each in (ziglang, *_for_real_boards()))]
+
+
+def _ziglang() -> str:
+    return f"{find_zig().parent}, for ESP32 sketches in the simulator"
+
+
+def _for_real_boards() -> list[Finding]:
+    findings = [
+        _check("avrdude", lambda: str(find_avrdude().program), INSTALL_ADVICE),
+        _check("esptool", _esptool, "Install it with: pip install esptool"),
+    ]
+    for builder in BUILDERS:
+        program = builder.find()
+        detail = program or "not installed. Any one of the three builders serves ESP32, RP2040 and STM32."
+        findings.append(Finding(builder.NAME, program is not None, detail))
+    return findings
+
+
+def _esptool() -> str:
+    try:
+        return metadata.version("esptool")
+    except metadata.PackageNotFoundError:
+        raise ToolchainError("esptool is not installed.") from None
+
+
+def _check(name: str, look: Callable[[], str], remedy: str) -> Finding:
+    try:
+        return Finding(name, True, look())
+    except (DeviceToolsError, SimulatorError, OSError) as error:
+        return Finding(name, False, str(error).partition("Install it with:")[0].strip(), remedy)
+
+
+def _install_lines() -> str:
+    """This system's line first, then the others."""
+    systems = sorted(INSTALL_LINES, key=lambda system: system != this_system())
+    return "\n".join(f"{system}: {INSTALL_LINES[system]}" for system in systems)
+
+
+def _store() -> Store:
+    return Store(cache_folder("build"), Snapshot())
+
+
+def _cache() -> str:
+    with _store().scratch() as scratch:
+        return str(scratch.parent)
+
+
+def _core() -> str:
+    folder = find_core("arduino", find_locations()).folder
+    return f"{read_properties(folder / 'platform.txt').get('version', 'unknown version')} in {folder}"
+
+
+def _compiler() -> str:
+    locations = find_locations()
+    folder: Path
+    try:
+        folder = select_target(DEFAULT_BOARD.fqbn, locations).compiler_folder
+    except ToolchainError:
+        folder = find_compiler(None, locations)
+    toolchain = probe_toolchain(folder, DEFAULT_BOARD.mcu, Runner(folder, Job()), _store())
+    return f"{toolchain.version} in {folder}"
+
+
+def _sketchbook() -> str:
+    folder = find_locations().sketchbook / "libraries"
+    return f"{len(subfolders(folder))} libraries in {folder}"
+
+
+def _trial() -> str:
+    with _store().scratch() as scratch:
+        (scratch / "trial.ino").write_bytes(b"void setup() { Serial.begin(9600); }\nvoid loop() {}\n")
+        result = build(scratch)
+    if not result.ok:
+        raise ToolchainError(describe(result))
+    return f"a sketch for the {DEFAULT_BOARD.title} compiles and links"

@@ -1,0 +1,115 @@
+"""Tells of a live simulation: what is new since the last report, or all of its present state."""
+
+from dataclasses import replace
+from typing import Any
+
+from device_tools.reports.board import a_board
+from device_tools.reports.circuit import (
+    MOST_DETAILED_VALUE_CHARS,
+    describe_findings,
+    describe_firmware,
+    describe_parts,
+    describe_state,
+    part_states,
+)
+from device_tools.reports.network import describe_network, network_counts
+from device_tools.reports.simulation import describe_pin, describe_serial
+from device_tools.simulate.findings import run_findings
+from device_tools.simulate.live import Goal, LiveSimulation, Outcome
+from device_tools.support.durations import format_duration
+from simulator.circuit.activity import Spread
+from simulator.circuit.nets import Pin
+from simulator.support.position import describe_position
+
+MOST_FILES_NAMED = 5
+
+
+class LiveReporter:
+    """Every report ends with all the findings, and with any sources that have changed."""
+
+    def __init__(self, live: LiveSimulation) -> None:
+        self.live = live
+        self._device = live.device
+        self._cursor = self._stepped_ns = 0
+        self._network_told: dict[str, int] = {}
+        self._states: dict[str, dict[str, Any]] = {}
+
+    def started(self) -> str:
+        started = f"Started {a_board(self._device.board.board)}, paused at 0 s."
+        return self._report(started, describe_firmware(self.live.prepared.firmware_title), *self._parts())
+
+    def stepped(self, outcome: Outcome, goal: Goal | None) -> str:
+        device = self._device
+        what = goal and (f"{goal.pin} at {goal.level}" if goal.pin else f"serial text {goal.serial!r}")
+        verdict = {
+            "met": f" Saw {what}.",
+            "not_met": f" Did NOT see {what}.",
+            "out_of_wall_time": " Paused early, at the wall-clock limit.",
+        }.get(outcome, "")
+        ran = f"Ran {format_duration(device.now_ns - self._stepped_ns)}, to {self._now}.{verdict}"
+        if outcome in ("not_met", "out_of_wall_time"):
+            ran = "\n".join([ran, *describe_position(device.position())])
+        serial = describe_serial(device.serial, self._cursor)
+        pins = self._active_pins()
+        self._cursor, self._stepped_ns = device.serial.end, device.now_ns
+        network = describe_network(device.circuit, self._network_told)
+        self._network_told = network_counts(device.circuit)
+        return self._report(ran, serial, *([*pins, *self._parts()] or ["No pin or part changed."]), *network)
+
+    def controlled(self) -> str:
+        return self._report(f"Applied at {self._now}. The firmware reacts in the next step.", *self._parts())
+
+    def inspected(self, part_id: str | None = None) -> str:
+        device = self._device
+        part = device.circuit.part(part_id) if part_id else device.board
+        if part is device.board:
+            pins = [each.pin for each in device.board.chip_pins.values()]
+        else:
+            pins = [pin for pin in part.used_pins if pin.is_wired]
+        lines = [f"At {self._now}. Pins of {part.id}: {', '.join(map(self._level, pins)) or 'none wired'}"]
+        if not part_id:
+            lines += [*describe_parts(part_states(device.circuit)), *describe_network(device.circuit)]
+        elif state := part.read_state():
+            lines.append(f"{part.id}: {describe_state(state, MOST_DETAILED_VALUE_CHARS)}")
+        return self._report(*lines)
+
+    def stopped(self) -> str:
+        return self._report(f"Stopped at {self._now}.")
+
+    @property
+    def _now(self) -> str:
+        return format_duration(self._device.now_ns) if self._device.now_ns else "0 s"
+
+    def _level(self, pin: Pin) -> str:
+        if pulses := pin.net.waveform().pulses(self._device.now_ns):
+            now = "floating" if pin.volts is None else f"{pin.volts:.2f} V"
+            return f"{pin.name} {now} (pulsing at {pulses.frequency_hz:.4g} Hz, {pulses.duty:.1%} high)"
+        return f"{pin.name} floating" if pin.volts is None else f"{pin.name} {pin.volts:.2f} V"
+
+    def _active_pins(self) -> list[str]:
+        """Those that changed in this step. Their counts then start again."""
+        board, lines = self._device.board, []
+        for pin in board.board.pins:
+            chip_pin = board.chip_pins[pin.chip_pin]
+            if chip_pin.activity.changed_at_ns > self._stepped_ns:
+                lines.append(describe_pin(pin, chip_pin.activity, self._device.now_ns))
+                chip_pin.activity = replace(
+                    chip_pin.activity, toggles=0, releases=0, high=Spread(), low=Spread()
+                )
+        return lines
+
+    def _parts(self) -> list[str]:
+        """Those that have changed."""
+        before, self._states = self._states, part_states(self._device.circuit)
+        return describe_parts({name: now for name, now in self._states.items() if now != before.get(name)})
+
+    def _report(self, *lines: str) -> str:
+        live = self.live
+        report = [*([str(live.fault)] if live.fault else []), *lines]
+        report += describe_findings(run_findings(live.prepared, self._device))
+        if changed := live.changed_sources():
+            report.append(
+                f"OUT OF DATE: {', '.join(changed[:MOST_FILES_NAMED])} changed after this simulation "
+                "started, and it still runs the old version. Start it again."
+            )
+        return "\n".join(report)

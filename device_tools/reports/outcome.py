@@ -1,0 +1,67 @@
+"""What came of one scenario file, as plain data that a worker can send back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from device_tools.reports.circuit import describe_findings, describe_firmware
+from device_tools.reports.timeline import Span
+from device_tools.scenarios.scenario import ScenarioResult
+
+Status = Literal["passed", "failed", "error", "interrupted"]
+
+
+@dataclass(frozen=True)
+class PinView:
+    name: str
+    summary: str
+    spans: Sequence[Span]
+
+
+@dataclass(frozen=True)
+class PartView:
+    id: str
+    type: str
+    state: Mapping[str, Any]
+    png: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: Path
+    name: str
+    status: Status
+    """`failed` is a check that did not hold. With `error`, the checks could not be made."""
+    message: str
+    error: Exception | None = None
+    out_of_wall_time: bool = False
+    result: ScenarioResult | None = None
+    firmware: str = ""
+    """Which firmware ran, and on what."""
+    board: str = ""
+    port: str | None = None
+    """A real board's, on which `ran_ns` is real time."""
+    ran_ns: int = 0
+    wall_s: float = 0
+    serial: str = ""
+    findings: Sequence[str] = ()
+    network: Sequence[str] = ()
+    parts: Sequence[PartView] = ()
+    pins: Sequence[PinView] = field(default=(), repr=False)
+    vcd: Path | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        """The firmware and the findings, a line each."""
+        return [describe_firmware(self.firmware)] * bool(self.firmware) + describe_findings(self.findings)
+
+
+def tally(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    statuses = [each.status for each in outcomes]
+    return {status: statuses.count(status) for status in ("passed", "failed", "error", "interrupted")}
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    words = {"error": "could not run"}
+    return ", ".join(f"{count} {words.get(name, name)}" for name, count in tally(outcomes).items() if count)

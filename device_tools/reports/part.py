@@ -1,0 +1,112 @@
+"""Puts what is known of a type of part, or of a board as a part, into a few lines."""
+
+import inspect
+import json
+
+from device_tools.reports import board as board_report
+from device_tools.reports.circuit import describe_state
+from device_tools.reports.part_wiring import PART_ID, diagram_name, example_for, short_name
+from simulator.boards.catalog import BOARDS, DEFAULT_BOARD, Board, find_board
+from simulator.circuit.diagram import Diagram, PartEntry
+from simulator.errors import InputError, nearest
+from simulator.parts.assemble import assemble
+from simulator.parts.catalog import PART_TYPES
+from simulator.parts.part import Control, Part
+
+_OTHER_NAMES = {
+    "oled": "board-ssd1306",
+    "button": "wokwi-pushbutton",
+    "ultrasonic": "wokwi-hc-sr04",
+    "ws2812": "wokwi-led-strip",
+    "ldr": "wokwi-photoresistor-sensor",
+    "encoder": "wokwi-ky-040",
+    "rtc": "wokwi-ds1307",
+    "mq2": "wokwi-gas-sensor",
+}
+_ONLY_FOR_ESP32 = ("microsd-card",)
+_WITH_BACKPACK = ("lcd1602", "lcd2004")
+_MADE_FOR_FIVE_VOLTS = ("hc-sr04", "gas-sensor", "pir-motion-sensor", "ds1307", *_WITH_BACKPACK)
+
+
+def describe(name: str = "", board: Board = DEFAULT_BOARD) -> str:
+    """`name` is a type, with or without its prefix, or a piece of just one. Without it, all are listed."""
+    boards = {part_type: each for each in BOARDS for part_type in each.part_types}
+    wanted = name.strip().lower()
+    wanted = _OTHER_NAMES.get(wanted, wanted)
+    if not wanted:
+        return f"Boards: {', '.join(boards)}\nParts: {', '.join(PART_TYPES)}\nName one for its details."
+    types = [*boards, *PART_TYPES]
+    named = [part_type for part_type, each in boards.items() if each.name == wanted]
+    named += [each for each in types if each == wanted]
+    named += [each for each in types if short_name(each) == short_name(wanted)]
+    found = named[:1] or [each for each in types if wanted in each]
+    if len(found) > 1:
+        raise InputError(f"'{name}' fits several types. Name one of: {', '.join(found)}.")
+    if not found:
+        guess = nearest(short_name(wanted), list(map(short_name, types)))
+        raise InputError(f"No part '{name[:100]}' is simulated. {guess} Give no name to list them all.")
+    return _board(found[0], boards[found[0]]) if found[0] in boards else _part(found[0], board)
+
+
+def _board(part_type: str, board: Board) -> str:
+    rails = ", ".join(
+        rail if "V" not in rail or rail[0].isdigit() else f"{rail} ({volts:g} V)"
+        for rail, volts in board.rails.items()
+    )
+    pin = board.pins[4]
+    return "\n".join(
+        [
+            f"{part_type}: {board_report.describe(board)}",
+            f"Other pins: {rails}, RESET.",
+            f'With the id "{board.name}", a wire ends at "{board.name}:{diagram_name(pin)}" for {pin.name}, '
+            f'and at "{board.name}:GND.1" for GND.',
+        ]
+    )
+
+
+def _alone(part_type: str, board: Board, **attrs: str) -> Part:
+    entries = (PartEntry(board.name, board.part_types[0]), PartEntry(PART_ID, part_type, attrs))
+    return assemble(Diagram(entries), board).part(PART_ID)
+
+
+def _part(part_type: str, board: Board) -> str:
+    if short_name(part_type) in _ONLY_FOR_ESP32 and "sketch" not in board.engines:
+        board = find_board("esp32")
+    part = _alone(part_type, board)
+    lines = [f"{part_type}: {' '.join((inspect.getdoc(type(part)) or '').split())}"]
+    if part.pins:
+        lines.append(f"Pins: {', '.join(part.pins)}")
+    if part.controls:
+        alike: dict[str, list[str]] = {}
+        for name, control in part.controls.items():
+            alike.setdefault(_control(control), []).append(name)
+        controls = "; ".join(
+            f"{', '.join(names)}: {span}" if len(names) > 1 else f"{names[0]} {span}"
+            for span, names in alike.items()
+        )
+        lines.append(f"Controls (an attribute of the same name gives the first value): {controls}")
+    if state := part.state():
+        lines.append(f"State at power-on, for expect-part: {describe_state(state)}")
+    if part.picture():
+        lines.append("It is a display, so it has a picture.")
+    example = example_for(part, board)
+    lines.append(f'Example, for the {board.title} with the id "{board.name}": {_as_json(example)}')
+    if short_name(part_type) in _WITH_BACKPACK:
+        example = example_for(_alone(part_type, board, pins="i2c"), board, over_i2c=True)
+        lines.append(f"Or over I2C: {_as_json(example)}")
+    if short_name(part_type) in _MADE_FOR_FIVE_VOLTS and board.volts < DEFAULT_BOARD.volts:
+        lines.append("A real one usually needs 5 V. Then no signal above 3.3 V may reach this board's pins.")
+    return "\n".join(lines)
+
+
+def _control(control: Control) -> str:
+    span = f"{control.least:.10g} to {control.most:.10g} {control.unit}".strip()
+    return f"{span}, at first {control.default:.10g}"
+
+
+def _as_json(example: Diagram) -> str:
+    fragment = {
+        "parts": [{"id": each.id, "type": each.type, "attrs": each.attrs} for each in example.parts],
+        "connections": [[*wire, "green", []] for wire in example.wires],
+    }
+    return json.dumps(fragment, separators=(",", ":"))

@@ -1,0 +1,123 @@
+"""Puts a simulation's result into a few lines, for a person or a model."""
+
+from device_tools.reports.board import a_board
+from device_tools.reports.circuit import describe_findings, describe_firmware, describe_parts, part_states
+from device_tools.reports.network import describe_network
+from device_tools.serial.log import SerialLog, serial_text
+from device_tools.simulate.run import SimulationResult
+from device_tools.support.durations import NS_PER_S, format_duration
+from simulator.boards.catalog import BoardPin
+from simulator.circuit.activity import PinActivity, Spread
+from simulator.engine import Drive
+from simulator.support.position import describe_position
+
+SHOWN_FIRST_BYTES, SHOWN_LAST_BYTES = 2000, 2000
+STEADY_WITHIN = 0.02
+MANY_PULSES = 10
+_DRIVES = {
+    Drive.FLOATING: "an input",
+    Drive.PULL_UP: "an input with pull-up",
+    Drive.PULL_DOWN: "an input with pull-down",
+    Drive.LOW: "LOW",
+    Drive.HIGH: "HIGH",
+}
+
+
+def describe(result: SimulationResult, *, with_serial: bool = True) -> str:
+    """Why a run did not pass, which a scenario's own report says for it, and what the board did."""
+    lines = [] if result.scenario else list(result.verdict.reasons)
+    heading, pins = describe_pins(result).split("\n", 1)
+    lines += [*describe_position(result.position), heading, describe_firmware(result.firmware)]
+    lines += [describe_serial(result.serial), pins] if with_serial else [pins]
+    return "\n".join([*lines, *describe_findings(result.findings)])
+
+
+def describe_pins(result: SimulationResult) -> str:
+    """The run's length, its active pins, the state in which it left each part, and its network traffic."""
+    setting = "with no parts wired" if len(result.circuit.parts) == 1 else "in its circuit"
+    lines = [f"Simulated {format_duration(result.ran_ns)} on {a_board(result.board)} {setting}."]
+    pins = [
+        describe_pin(pin, result.activity[pin.chip_pin], result.ran_ns)
+        for pin in result.board.pins
+        if pin.chip_pin in result.activity
+    ]
+    lines += pins or ["No pin was made an output or pulled up."]
+    if parts := describe_parts(part_states(result.circuit)):
+        lines += ["Parts at the end:", *parts]
+    return "\n".join([*lines, *describe_network(result.circuit)])
+
+
+def describe_serial(log: SerialLog, cursor: int = 0) -> str:
+    """What was sent from `cursor` on."""
+    if log.end == cursor:
+        return "Serial: nothing was sent."
+    if log.end - cursor <= SHOWN_FIRST_BYTES + SHOWN_LAST_BYTES:
+        text = serial_text(log.read(cursor))
+    else:
+        first = (log.read(cursor) if cursor >= log.start else log.opening[cursor:])[:SHOWN_FIRST_BYTES]
+        last = log.read(log.end - SHOWN_LAST_BYTES)
+        left_out = log.end - cursor - len(first) - len(last)
+        text = f"{serial_text(first)}\n[{left_out} bytes left out]\n{serial_text(last)}"
+    return f"Serial, {log.end - cursor} bytes:\n<serial>\n{text.removesuffix(chr(10))}\n</serial>"
+
+
+def describe_pin(pin: BoardPin, activity: PinActivity, now_ns: int) -> str:
+    state = f"{_DRIVES[activity.drive]} since {_moment(activity.changed_at_ns)}"
+    facts = []
+    if activity.toggles:
+        facts.append(f"toggled {_times(activity.toggles)}")
+        facts += _timing(activity.high, activity.low)
+    if activity.toggles > 1:
+        facts.append(f"first at {_moment(activity.first_toggle_ns)}")
+    if activity.releases:
+        facts.append(f"went from output to input {_times(activity.releases)}")
+    if not facts:
+        is_serial = "Serial TX" in pin.roles and activity.drive == Drive.HIGH
+        return f"{pin.name} is {state}{' (Serial TX)' if is_serial else ''}"
+    # A pin that has rested for longer than any of its pulses has stopped, which the timing alone would hide.
+    if now_ns - activity.changed_at_ns > 2 * max(activity.high.most_ns, activity.low.most_ns):
+        facts.append(f"but is {state}")
+    return f"{pin.name} {', '.join(facts)}"
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
+
+
+def _timing(high: Spread, low: Spread) -> list[str]:
+    (usual_high, odd_high), (usual_low, odd_low) = _set_odd_one_aside(high), _set_odd_one_aside(low)
+    if high.count and low.count and _is_steady(usual_high) and _is_steady(usual_low):
+        high_ns = usual_high.mean_ns
+        period_ns = high_ns + usual_low.mean_ns
+        frequency = f" ({NS_PER_S / period_ns:.1f} Hz)" if period_ns < NS_PER_S / 10 else ""
+        return [
+            f"period {format_duration(period_ns)}{frequency}",
+            f"high for {format_duration(high_ns)} ({100 * high_ns / period_ns:.3g}%)",
+            *(f"once high for {format_duration(each)}" for each in odd_high),
+            *(f"once low for {format_duration(each)}" for each in odd_low),
+        ]
+    return [f"{name} for {_range(each)}" for name, each in (("high", high), ("low", low)) if each.count]
+
+
+def _set_odd_one_aside(spread: Spread) -> tuple[Spread, list[int]]:
+    """The first or last pulse of a steady signal is often cut short."""
+    if spread.count >= MANY_PULSES and not _is_steady(spread):
+        for odd_ns in (spread.least_ns, spread.most_ns):
+            if _is_steady(spread.without(odd_ns)):
+                return spread.without(odd_ns), [odd_ns]
+    return spread, []
+
+
+def _is_steady(spread: Spread) -> bool:
+    return spread.most_ns - spread.least_ns <= STEADY_WITHIN * spread.mean_ns
+
+
+def _range(spread: Spread) -> str:
+    if _is_steady(spread):
+        return format_duration(spread.mean_ns)
+    least, most, mean = map(format_duration, (spread.least_ns, spread.most_ns, spread.mean_ns))
+    return f"{least} to {most} (mean {mean})"
+
+
+def _moment(at_ns: int) -> str:
+    return f"{at_ns / NS_PER_S:.3f} s"

@@ -1,0 +1,5 @@
+"""Runs projects on simulated boards."""
+
+from device_tools.simulate.run import SimulationResult, simulate
+
+__all__ = ["SimulationResult", "simulate"]

@@ -1,0 +1,196 @@
+"""A simulated board in its circuit, as a Device."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from device_tools.device import Until
+from device_tools.serial.log import SerialLog
+from simulator.circuit.check import after_run
+from simulator.circuit.circuit import Circuit
+from simulator.circuit.island import Island, Solution
+from simulator.circuit.nets import Diode, Net, Pin
+from simulator.circuit.waveform import Pulses
+from simulator.engine import Engine
+from simulator.engines import install_firmware
+from simulator.errors import InputError
+from simulator.parts.board import BoardPart
+from simulator.support.job import Job
+from simulator.support.position import Origins, Position
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from simulator.network.station import Station
+
+SLICE_NS = 200_000_000
+"""How much runs between two looks at the cancel token."""
+
+
+class SimulatedDevice:
+    """One of the circuit's boards, by default the first. `on_serial` is given its bytes as they come.
+
+    `serial` is a log of those bytes that the caller keeps already.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        *,
+        board: BoardPart | None = None,
+        serial: SerialLog | None = None,
+        on_serial: Callable[[bytes], None] | None = None,
+        job: Job | None = None,
+    ) -> None:
+        self.circuit = circuit
+        self.board = board or circuit.boards[0]
+        self.serial = serial or SerialLog()
+        self.board.on_serial += filter(None, (None if serial else self.serial.append, on_serial))
+        self.job = job or Job()
+        self.stuck: list[str] = []
+        """Where the programs were stuck, as of the last `finish`."""
+        self._waited_ns = circuit.now_ns
+
+    @property
+    def _engine(self) -> Engine:
+        if self.board.engine is None:
+            raise InputError("The board has no program. Flash one first.")
+        return self.board.engine
+
+    @property
+    def now_ns(self) -> int:
+        return self.circuit.now_ns
+
+    @property
+    def running_ns(self) -> int:
+        started_ns = self._engine.started_ns
+        return 0 if started_ns is None else max(0, self.now_ns - started_ns)
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self._engine.unsent_bytes
+
+    def flash(
+        self,
+        firmware: Path,
+        *,
+        elf: Path | None = None,
+        project: Path | None = None,
+        origins: Origins | None = None,
+        fqbn: str = "",
+    ) -> None:
+        install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
+
+    def position(self) -> Position | None:
+        return self._engine.position()
+
+    def reset(self) -> None:
+        self._engine.reset()
+        if self.circuit.has_network:
+            self.circuit.network.discard_unmatched()
+        self.circuit.clock.advance(self.now_ns)
+
+    def write_serial(self, data: bytes) -> None:
+        self._engine.write_serial(data)
+
+    def wait(self, duration_ns: int, until: Until | None = None) -> bool:
+        # Counted from where the last wait was meant to end, so that instructions that overran do not add up.
+        end_ns = self._waited_ns + duration_ns
+
+        until = until or Until(bool)
+
+        def is_done() -> bool:
+            self.job.raise_if_cancelled()
+            return until.is_met()
+
+        with self._alerts(until):
+            while True:
+                next_ns = min(end_ns, self._waited_ns + (until.poll_ns or SLICE_NS))
+                if until.poll_ns and not until.pins:
+                    self.circuit.run_until(next_ns)
+                is_met = self.circuit.run_until(next_ns, is_done)
+                self._waited_ns = self.now_ns if is_met else next_ns
+                if is_met or next_ns == end_ns:
+                    return is_met
+
+    @contextmanager
+    def _alerts(self, until: Until) -> Iterator[None]:
+        engine = self._engine
+        pins = [self._pin(pin, part) for part, pin in until.pins if pin]
+        pins += [
+            each for part, pin in until.pins if part and not pin for each in self.circuit.part(part).used_pins
+        ]
+        try:
+            engine.alert_on_serial(until.serial_endings, idle=until.serial_idle)
+            self.circuit.await_changes(pins)
+            yield
+        finally:
+            engine.alert_on_serial(b"")
+            self.circuit.await_changes(())
+
+    def _pin(self, pin: str, part: str | None) -> Pin:
+        return (self.board if part is None else self.circuit.part(part)).pin(pin)
+
+    def read_pin(self, pin: str, part: str | None = None) -> int | None:
+        net = self._pin(pin, part).net
+        if net.island:
+            return _level_reader(net, net.island)(net.island.solution)
+        return None if net.volts is None else net.level
+
+    def read_pulses(self, pin: str, part: str | None = None) -> Pulses | None:
+        net = self._pin(pin, part).net
+        return net.island.waveform(_level_reader(net, net.island)).pulses(self.now_ns) if net.island else None
+
+    def shortest_period_ns(self, *, is_part: bool) -> int:
+        return 0
+
+    def hold_pin(self, pin: str, volts: float | None) -> None:
+        if volts is not None and not 0 <= volts <= self.board.board.volts:
+            raise InputError(f"{volts:g} V is outside the chip's range of 0 to {self.board.board.volts:g} V.")
+        self.board.chip_pin(pin).hold(volts)
+        self.circuit.clock.react()
+
+    def check_control(self, part: str, control: str, value: float) -> None:
+        self.circuit.part(part).check_control(control, value)
+
+    def set_control(self, part: str, control: str, value: float) -> None:
+        self.circuit.part(part).set_control(control, value)
+
+    def read_state(self, part: str) -> dict[str, Any]:
+        return self.circuit.part(part).read_state()
+
+    def take_picture(self, part: str) -> "Image":
+        picture = self.circuit.part(part).picture()
+        if picture is None:
+            raise InputError(f"{part} is no display, so it has no picture.")
+        return picture
+
+    def radio(self) -> "Station":
+        from simulator.api_level.hardware.engine import HostedEngine
+
+        for engine in (self._engine, *(each.engine for each in self.circuit.boards)):
+            if isinstance(engine, HostedEngine):
+                return engine.station
+        raise InputError(f"The {self.board.board.title} has no WiFi, so it is on no network.")
+
+    def finish(self) -> None:
+        sentences = (board.engine.stuck() for board in self.circuit.boards if board.engine)
+        self.stuck = list(filter(None, sentences))
+        after_run(self.circuit)
+
+    def close(self) -> None:
+        self.circuit.close()
+
+
+def _level_reader(net: Net, island: Island) -> Callable[[Solution], int | None]:
+    """A lit LED's anode counts as 1 and its cathode as 0, although behind a resistor only 2 V lie between."""
+    is_read_by_chip = any(each.pin.net is net for each in island.chip_pins)
+    diodes = [] if is_read_by_chip else [each for each in island.elements if isinstance(each, Diode)]
+    ends = [(each.number, int(pin is each.pins[0])) for each in diodes for pin in each.pins if pin.net is net]
+
+    def level_in(solution: Solution) -> int | None:
+        lit = (level for number, level in ends if solution.amps[number] >= Diode.VISIBLE_AMPS)
+        return next(lit, solution.levels[net.node])
+
+    return level_in

@@ -1,0 +1,208 @@
+"""Runs a project or a firmware file on a simulated board, for a given time or through a scenario."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from device_tools.build.result import BuildResult
+from device_tools.scenarios.runner import FAULTS, run_scenario
+from device_tools.scenarios.scenario import Scenario, ScenarioResult
+from device_tools.scenarios.stage import START_NS, OutOfTime, Unmet, drain_serial
+from device_tools.scenarios.verdict import Checks, Verdict, judge
+from device_tools.serial.log import SerialLog
+from device_tools.simulate.device import SimulatedDevice
+from device_tools.simulate.findings import run_findings
+from device_tools.simulate.floating import floating_dependence
+from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.simulate.supervisor import Supervisor, Watch
+from simulator.boards.catalog import Board
+from simulator.circuit.activity import PinActivity
+from simulator.circuit.circuit import Circuit
+from simulator.errors import InputError, SimulatorError
+from simulator.support.job import Job
+from simulator.support.position import Position
+
+
+@dataclass(frozen=True)
+class SimulationResult:
+    """What a simulated board did, and the verdict on it."""
+
+    verdict: Verdict
+    firmware: str
+    """Which firmware ran, and on what."""
+    findings: Sequence[str]
+    board: Board
+    build: BuildResult | None
+    """None for a firmware file."""
+    ran_ns: int
+    serial: SerialLog
+    activity: Mapping[str, PinActivity]
+    """For each pin that the firmware set up, by the chip's name for it."""
+    fault: SimulatorError | None
+    """The FirmwareCrash, NotSimulated or WiringError that ended the run."""
+    circuit: Circuit
+    """As the run left it."""
+    scenario: ScenarioResult | None = None
+    timed_out: bool = False
+    """Whether the time ran out with a check still waiting."""
+    out_of_wall_time: bool = False
+    position: Position | None = None
+    """Where the program was when it timed out. A fault and a scenario's failure carry their own."""
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict.ok
+
+
+def simulate(
+    target: Path,
+    *,
+    duration_ns: int,
+    board: str | None = None,
+    libraries: Sequence[Path] = (),
+    serial_input: bytes = b"",
+    volts: Mapping[str, float] | None = None,
+    scenario: Scenario | None = None,
+    watch: Watch | None = None,
+    on_serial: Callable[[bytes], None] | None = None,
+    job: Job | None = None,
+) -> SimulationResult:
+    """With a scenario, the run ends when that does, and `duration_ns` is its limit.
+
+    `volts` are held on the pins that they name for the whole run. Raises BuildFailed, and WiringError for a
+    circuit that cannot be switched on.
+    """
+    job = job or Job()
+    prepared = prepare(target, board=board, libraries=libraries, job=job)
+
+    def prime(device: SimulatedDevice) -> None:
+        for pin, level in (volts or {}).items():
+            device.hold_pin(pin, level)
+        device.write_serial(serial_input)
+
+    with closing(prepared.start(on_serial=on_serial, job=job)) as device:
+        job.progress(f"Simulating an {prepared.board.title}")
+        return run_device(
+            prepared, device, duration_ns=duration_ns, scenario=scenario, watch=watch, prime=prime
+        )
+
+
+def run_device(
+    prepared: Prepared,
+    device: SimulatedDevice,
+    *,
+    duration_ns: int,
+    scenario: Scenario | None = None,
+    watch: Watch | None = None,
+    to_the_end: bool = False,
+    prime: Callable[[SimulatedDevice], None] | None = None,
+) -> SimulationResult:
+    """Runs a device that `prepared` has just started, and judges the run. `prime` sets its first inputs.
+
+    Unless `to_the_end`, the run ends as soon as a scenario and the expected texts are all through.
+    """
+    if duration_ns <= 0:
+        raise InputError("The time to simulate must be more than 0.")
+    watch = watch or Watch()
+    plan = _Plan(duration_ns, scenario, watch, to_the_end, prime)
+    run = plan.play(device)
+    played = run.played
+
+    def left_to_chance() -> str | None:
+        return floating_dependence(device, lambda: prepared.start(job=device.job), plan.passes_again)
+
+    texts = len(watch.expect_texts) + len(watch.fail_texts)
+    checks = Checks(texts, texts if device.running_ns >= (1 if watch.expect_texts else START_NS) else 0)
+    verdict = judge(
+        scenario.file if scenario else prepared.firmware_title,
+        checks + played.checks if played else checks if texts else None,
+        has_failed_step=bool(played and played.failure),
+        fault=run.fault,
+        unmet=run.unmet,
+        # What a person has typed cannot be played again.
+        left_to_chance=None if watch.typed else left_to_chance,
+    )
+    was_tried_both_ways = bool(played or texts) and run.has_held and not watch.typed
+    pins = device.board.chip_pins
+    return SimulationResult(
+        verdict,
+        prepared.firmware_title,
+        run_findings(prepared, device, with_floating=not was_tried_both_ways),
+        prepared.board,
+        prepared.build,
+        device.now_ns,
+        device.serial,
+        {name: pin.activity for name, pin in pins.items() if pin.activity.changed_at_ns},
+        run.fault,
+        device.circuit,
+        played and replace(played, verdict=verdict),
+        run.timed_out,
+        run.out_of_wall_time,
+        device.position() if run.timed_out and run.unmet else None,
+    )
+
+
+@dataclass
+class _Run:
+    played: ScenarioResult | None = None
+    fault: SimulatorError | None = None
+    unmet: Sequence[str] = ()
+    """What of the `Watch` did not hold."""
+    timed_out: bool = False
+    out_of_wall_time: bool = False
+
+    @property
+    def has_held(self) -> bool:
+        return not (self.fault or self.unmet or (self.played and self.played.failure))
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What to do with a device. It can be played on several."""
+
+    duration_ns: int
+    scenario: Scenario | None
+    watch: Watch
+    to_the_end: bool
+    prime: Callable[[SimulatedDevice], None] | None
+
+    def passes_again(self, device: SimulatedDevice) -> bool:
+        return self.play(device, is_rerun=True).has_held
+
+    def play(self, device: SimulatedDevice, *, is_rerun: bool = False) -> _Run:
+        if self.prime:
+            self.prime(device)
+        supervisor, run = Supervisor(device, self.watch, is_rerun=is_rerun), _Run()
+        try:
+            if self.scenario:
+                run.played = run_scenario(
+                    self.scenario,
+                    device,
+                    timeout_ns=self.duration_ns,
+                    wait=supervisor.wait,
+                    job=device.job,
+                    is_rerun=is_rerun,
+                )
+            if run.played and run.played.failure:
+                run.fault, run.timed_out = run.played.failure.fault, run.played.failure.timed_out
+            else:
+                left_ns = max(0, self.duration_ns - device.now_ns)
+                if self.to_the_end or not (self.scenario or self.watch.expect_texts):
+                    supervisor.wait(left_ns)
+                else:
+                    supervisor.wait_for_the_rest(left_ns)
+                    if self.watch.fail_texts and not supervisor.missing():
+                        drain_serial(device, supervisor.wait)
+                run.unmet = supervisor.missing()
+                run.timed_out = bool(run.unmet)
+        except Unmet as error:
+            run.unmet, run.timed_out = [str(error)], isinstance(error, OutOfTime)
+        except FAULTS as error:
+            run.fault = error
+        try:
+            device.finish()
+        except FAULTS as error:
+            run.fault = run.fault or error
+        run.out_of_wall_time = supervisor.out_of_wall_time
+        return run

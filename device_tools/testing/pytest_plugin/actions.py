@@ -1,0 +1,74 @@
+"""The calls of the `board` fixture that no scenario step has, as steps, so that a test can be rerun."""
+
+from collections.abc import Callable
+
+from device_tools.device import Device, Until
+from device_tools.scenarios.scenario import Action
+from device_tools.scenarios.stage import Stage, Unmet
+from device_tools.support.durations import format_duration
+
+
+class HoldPin(Action):
+    is_check = False
+
+    def __init__(self, pin: str, volts: float | None) -> None:
+        self._pin, self._volts = pin, volts
+        self.summary = f"release {pin}" if volts is None else f"hold {pin} at {volts} V"
+
+    def run(self, stage: Stage) -> None:
+        stage.stimulate()
+        stage.device.hold_pin(self._pin, self._volts)
+
+
+class Write(Action):
+    is_check = False
+
+    def __init__(self, data: str | bytes) -> None:
+        self._data = data.encode() if isinstance(data, str) else data
+        self.summary = f"write {data!r}"
+
+    def run(self, stage: Stage) -> None:
+        stage.stimulate()
+        stage.device.write_serial(self._data)
+
+
+class AwaitLevel(Action):
+    awaits_firmware = True
+
+    def __init__(self, pin: str, level: int, timeout_ns: int) -> None:
+        self._pin, self._level, self._timeout_ns = pin, level, timeout_ns
+        self.summary = f"pin {pin} = {level:d} within {format_duration(timeout_ns)}"
+
+    def run(self, stage: Stage) -> None:
+        def level() -> int | None:
+            return stage.device.read_pin(self._pin)
+
+        if not stage.wait(self._timeout_ns, Until(lambda: level() == self._level, pins=((None, self._pin),))):
+            raise Unmet("it floats" if level() is None else f"it is {1 - self._level}")
+
+
+class Fails(Action):
+    """A check that did not hold, in a test that went on, as with `pytest.raises`."""
+
+    is_check = False
+
+    def __init__(self, check: Action) -> None:
+        self._check = check
+
+    def run(self, stage: Stage) -> None:
+        try:
+            self._check.run(stage)
+        except Unmet:
+            return
+        raise Unmet("it holds this time")
+
+
+class Reading(Action):
+    """A value that a test has read for its own `assert`. A rerun must read the same."""
+
+    def __init__(self, read: Callable[[Device], object], value: object) -> None:
+        self._read, self._value = read, value
+
+    def run(self, stage: Stage) -> None:
+        if self._read(stage.device) != self._value:
+            raise Unmet("another value")

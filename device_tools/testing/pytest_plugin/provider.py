@@ -1,0 +1,132 @@
+"""Gives each test its board: builds a project once, and shares benches out among xdist's workers."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from device_tools.errors import DeviceToolsError, PortError
+from device_tools.hardware.program import Program, load_program
+from device_tools.hardware.settings import Bench, benches_of
+from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.testing.case import outcome_of_error
+from device_tools.testing.discovery import project_of
+from device_tools.testing.pytest_plugin.board import BoardUnderTest
+from simulator.errors import FirmwareCrash, InputError, SimulatorError
+
+if TYPE_CHECKING:
+    from device_tools.hardware.session import Desk
+
+_ERRORS = (SimulatorError, DeviceToolsError)
+_MARKER_KEYS = ("project", "board", "libraries", "simulator_only")
+
+
+def benches_in(config: pytest.Config) -> list[Bench]:
+    files = [config.invocation_params.dir / each for each in config.getoption("aily_bench") or ()]
+    try:
+        return benches_of(
+            config.getoption("aily_port") or (),
+            files,
+            config.getoption("aily_baud"),
+            accept_unverified=config.getoption("aily_accept_unverified"),
+        )
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+class Supply:
+    """`shared_folder` is the same for all the workers of a run."""
+
+    def __init__(self, config: pytest.Config, shared_folder: Path) -> None:
+        self._config = config
+        self._built: dict[tuple[object, ...], Prepared | Program | Exception] = {}
+        self._desk: Desk | None = None
+        self._turns: Path | None = None
+        """The lock by which workers take turns, if this one's bench is another's too."""
+        if benches := benches_in(config):
+            from device_tools.hardware import session as desk
+
+            worker = getattr(config, "workerinput", {"workerid": "gw0", "workercount": 1})
+            index = int(worker["workerid"].removeprefix("gw")) % len(benches)
+            self._desk = desk.Desk(benches[index])
+            if index + len(benches) < worker["workercount"]:
+                self._turns = shared_folder / f"aily-bench-{index}.lock"
+
+    @contextmanager
+    def board_for(self, test: pytest.Item) -> Iterator[BoardUnderTest]:
+        with ExitStack() as held:
+            try:
+                started: BoardUnderTest | str = self._start(test, held)
+            except _ERRORS as error:
+                started = outcome_of_error(test.path, test.name, error).message
+                self.close()
+            if isinstance(started, str):
+                pytest.fail(started, pytrace=False)
+            yield started
+
+    def close(self) -> None:
+        if self._desk:
+            self._desk.close()
+
+    def _start(self, test: pytest.Item, held: ExitStack) -> BoardUnderTest:
+        marked = _marked(test)
+        if self._desk and marked.get("simulator_only"):
+            pytest.skip("It is marked simulator_only.")
+        built = self._build(test.path, marked)
+        if isinstance(built, Prepared):
+            simulated = held.enter_context(closing(built.start()))
+            return BoardUnderTest(simulated, f"a simulated {built.board.title}", built)
+        assert self._desk
+        if self._turns:
+            from filelock import FileLock
+
+            held.enter_context(FileLock(self._turns))
+            held.callback(self.close)
+        device = self._desk.device_for(built)
+
+        @held.callback
+        def release() -> None:
+            try:
+                with suppress(FirmwareCrash):
+                    device.wait(0)
+                device.release()
+            except PortError:
+                # The test has reported it. The next one opens the ports again.
+                self.close()
+
+        device.start()
+        return BoardUnderTest(device, self._desk.bench.port, built)
+
+    def _build(self, test_file: Path, marked: dict[str, Any]) -> Prepared | Program:
+        config, folder = self._config, test_file.parent
+        if "project" in marked:
+            target = folder / marked["project"]
+        elif given := config.getoption("aily_project"):
+            target = config.invocation_params.dir / given
+        else:
+            target = project_of(test_file, advice="--aily-project or @pytest.mark.aily(project=...)")
+        board = config.getoption("aily_board") or marked.get("board")
+        named = marked.get("libraries", ())
+        libraries = tuple(folder / each for each in ([named] if isinstance(named, str | Path) else named))
+        key = (target.resolve(), board, libraries)
+        if key not in self._built:
+            try:
+                load = load_program if self._desk else prepare
+                self._built[key] = load(target, board=board, libraries=libraries)
+            except _ERRORS as error:
+                self._built[key] = error
+        if isinstance(built := self._built[key], Exception):
+            raise built
+        return built
+
+
+def _marked(test: pytest.Item) -> dict[str, Any]:
+    """The nearest marker wins."""
+    marked: dict[str, Any] = {}
+    for marker in test.iter_markers("aily"):
+        if marker.args or marker.kwargs.keys() - _MARKER_KEYS:
+            raise InputError(f"The aily marker takes only these keywords: {', '.join(_MARKER_KEYS)}.")
+        marked = {**marker.kwargs, **marked}
+    return marked

@@ -1,0 +1,1 @@
+"""The serial ports that a conversation has open, simulated or real."""

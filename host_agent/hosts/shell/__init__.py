@@ -1,0 +1,1 @@
+"""Shell commands and their processes."""

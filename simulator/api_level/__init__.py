@@ -1,0 +1,1 @@
+"""The engines that run sources against a simulated API: ESP32 sketches and MicroPython."""

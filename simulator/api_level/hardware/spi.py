@@ -1,0 +1,59 @@
+"""A hosted chip's SPI master: whole bytes where the circuit takes them, and otherwise edges."""
+
+from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.gpio import Gpio
+from simulator.engine import OUTPUT_DRIVES, REVERSED_BITS, Drive
+
+
+class SpiMaster:
+    def __init__(self, engine: HostedEngine, sck: Gpio, mosi: Gpio | None, miso: Gpio | None) -> None:
+        self._engine, self._time, self._sck, self._mosi, self._miso = engine, engine.time, sck, mosi, miso
+        names = [each.facts.chip_pin if each else None for each in (mosi, miso)]
+        self._bus = engine.listener.spi_bus(sck.facts.chip_pin, *names)
+        self._is_wired = any(engine.listener.is_wired(name) for name in (sck.facts.chip_pin, *names) if name)
+        if mosi:
+            mosi.set_drive(Drive.LOW)
+        self.configure(1_000_000, 0)
+
+    def configure(self, frequency_hz: int, mode: int, *, lowest_first: bool = False) -> None:
+        self._half_ns = max(1, 10**9 // (2 * frequency_hz))
+        self._mode, self._is_reversed = mode, lowest_first
+        self._sck.set_drive(OUTPUT_DRIVES[mode >> 1])
+
+    def transfer(self, data: bytes) -> bytes:
+        data = data.translate(REVERSED_BITS) if self._is_reversed else data
+        received = self._by_edges(data) if self._is_wired and not self._bus else self._by_bytes(data)
+        return received.translate(REVERSED_BITS) if self._is_reversed else received
+
+    def _by_bytes(self, data: bytes) -> bytes:
+        bus, time = self._bus, self._time
+        time.spend(16 * self._half_ns * len(data))
+        received = bytes([0xFF * (self._miso.level if self._miso else 0)]) * len(data)
+        if bus:
+            self._engine.report()
+            if bus.answers:
+                received = bytes(bus.exchange(time.now_ns, byte, self._mode) for byte in data)
+                time.stop_by(time.now_ns)
+            else:
+                for byte in data:
+                    bus.write(time.now_ns, byte, self._mode)
+            # So that a select line which changes next does so after these bytes.
+            time.spend(1)
+        return received
+
+    def _by_edges(self, data: bytes) -> bytes:
+        idle, is_late = divmod(self._mode, 2)
+        received = bytearray()
+        for byte in data:
+            seen = 0
+            for place in reversed(range(8)):
+                self._sck.set_drive(OUTPUT_DRIVES[idle ^ is_late])
+                if self._mosi:
+                    self._mosi.set_drive(OUTPUT_DRIVES[byte >> place & 1])
+                self._time.spend(self._half_ns)
+                seen = seen << 1 | (self._miso.level if self._miso else 0)
+                self._sck.set_drive(OUTPUT_DRIVES[idle ^ is_late ^ 1])
+                self._time.spend(self._half_ns)
+            received.append(seen)
+        self._sck.set_drive(OUTPUT_DRIVES[idle])
+        return bytes(received)

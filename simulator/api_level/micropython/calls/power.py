@@ -1,0 +1,146 @@
+"""Resets, sleep, the watchdog and the clock's frequency."""
+
+from typing import Any, NamedTuple
+
+from simulator.api_level.micropython.calls import HostCalls, pins, touch
+from simulator.api_level.micropython.calls.core import not_simulated
+from simulator.api_level.micropython.resets import Watchdog
+from simulator.api_level.micropython.runtime import Restart
+from simulator.support.clock import NEVER_NS
+
+MS = 1_000_000
+_ESP32_CAUSES = {"power": 1, "hard": 2, "watchdog": 3, "deepsleep": 4, "soft": 5}
+_PICO_POWER_ON, _PICO_WATCHDOG, _PICO_MOST_TIMEOUT_MS = 1, 3, 8388
+_WAKE_REASONS = {"ext0": 2, "ext1": 3, "timer": 4, "touch": 5}
+_FROM_LIGHT_SLEEP, _FROM_DEEP_SLEEP = 2, 4
+_IDLE_NS = MS
+
+
+class Waker(NamedTuple):
+    source: str
+    numbers: list[int]
+    level: int
+    """The highest among those pins."""
+    sleeps: int
+
+
+class Calls(HostCalls):
+    def setup(self) -> None:
+        self._state: dict[str, Any] = self.engine.kept_while_on.setdefault("power", {})
+        self._wakers: dict[str, Waker] = {}
+        self._wakes_on_touch = False
+
+    def frequency(self) -> int:
+        return int(self._state.get("clock_hz", self.port.clock_hz))
+
+    def set_frequency(self, clock_hz: int) -> None:
+        if clock_hz // 10**6 not in self.port.clocks_mhz:
+            choices = ", ".join(f"{each}MHz" for each in self.port.clocks_mhz)
+            raise ValueError(
+                f"frequency must be {choices}" if self.port.is_esp32 else "cannot change frequency"
+            )
+        self._state["clock_hz"] = clock_hz
+
+    def cycles(self) -> int:
+        return (self.time.now_ns - self.engine.booted_at_ns) * self.frequency() // 10**9
+
+    def reset(self) -> None:
+        raise Restart("hard")
+
+    def reset_cause(self) -> int:
+        if self.port.is_esp32:
+            return _ESP32_CAUSES[self.engine.cause]
+        # The Pico resets itself through its watchdog.
+        return _PICO_POWER_ON if self.engine.booted_at_ns == self.engine.powered_at_ns else _PICO_WATCHDOG
+
+    def idle(self) -> None:
+        """Until an interrupt, or the next tick."""
+        self.runtime.sleep_until((self.time.now_ns // _IDLE_NS + 1) * _IDLE_NS)
+
+    # Sleep
+
+    def wake_on(self, source: str, given: list[pins.PinId], level: int, sleeps: int = -1) -> None:
+        if source == "ext0" and self._wakes_on_touch:
+            raise ValueError("no resources")
+        numbers = [self.runtime.calls(pins.Calls).number(pin) for pin in given]
+        is_classic = self.engine.board.mcu == "esp32"
+        for number in numbers:
+            # The classic chip's RTC pins are those with an ADC channel.
+            if not (self.engine.gpios[number].facts.adc if is_classic else number <= 21):
+                raise ValueError("invalid pin")
+        self._wakers[source] = Waker(source, numbers, int(level), sleeps)
+
+    def wake_on_touch(self, wakes: bool) -> None:
+        if "ext0" in self._wakers and self._wakers["ext0"].numbers:
+            raise ValueError("no resources")
+        if wakes and self.engine.board.mcu != "esp32":
+            raise not_simulated("esp32.wake_on_touch on an ESP32-S3")
+        self._wakes_on_touch = wakes
+
+    def _wakers_from(self, sleep: int) -> list[Waker]:
+        pads = self.runtime.calls(touch.Calls).waking_pins() if self._wakes_on_touch else []
+        wakers = [*self._wakers.values(), *(Waker("touch", [number], 0, sleep) for number in pads)]
+        return [each for each in wakers if each.numbers and each.sleeps & sleep]
+
+    def wake_reason(self) -> int:
+        return _WAKE_REASONS.get(self.engine.kept_while_powered.get("woken_by", ""), 0)
+
+    def sleep(self, duration_ms: int | None, is_deep: bool) -> None:
+        """The watchdog of an ESP32 sleeps too."""
+        self.engine.console.flush()
+        ends_at_ns = NEVER_NS if duration_ms is None else self.time.now_ns + duration_ms * MS
+        wakers = self._wakers_from(_FROM_DEEP_SLEEP if is_deep else _FROM_LIGHT_SLEEP)
+        waking = {number for waker in wakers for number in waker.numbers}
+        if is_deep and self.port.is_esp32:
+            self.runtime.switch_off()
+            self.engine.release_pins(but=waking)
+        watchdog = self.engine.kept_while_on.pop("watchdog", None) if self.port.is_esp32 else None
+        for number in waking:
+            self.engine.gpios[number].watchers.append(self._wake)
+        self.engine.resets.is_asleep = True
+        while not (reason := self._woken_by(wakers, ends_at_ns)):
+            self.runtime.block(ends_at_ns)
+        self.engine.resets.is_asleep = False
+        for number in waking:
+            self.engine.gpios[number].watchers.remove(self._wake)
+        self.engine.kept_while_powered["woken_by"] = reason
+        if is_deep:
+            raise Restart("deepsleep")
+        if watchdog:
+            self.start_watchdog(0, watchdog.timeout_ns // MS)
+
+    def _wake(self, level: int) -> None:
+        self.time.notify()
+
+    def _woken_by(self, wakers: list[Waker], ends_at_ns: int) -> str | None:
+        for source, numbers, level, _ in wakers:
+            if max(self.engine.gpios[number].read() for number in numbers) == level:
+                return source
+        is_interrupted = not self.port.is_esp32 and ends_at_ns == NEVER_NS and self.runtime.queue
+        return "timer" if self.time.now_ns >= ends_at_ns or is_interrupted else None
+
+    # The watchdog
+
+    def start_watchdog(self, number: int, timeout_ms: int) -> None:
+        if number:
+            raise ValueError(f"WDT({number}) doesn't exist")
+        if timeout_ms <= 0:
+            raise ValueError("WDT timeout too short")
+        if timeout_ms > _PICO_MOST_TIMEOUT_MS and not self.port.is_esp32:
+            raise ValueError(f"timeout exceeds {_PICO_MOST_TIMEOUT_MS}")
+        watchdog = Watchdog(timeout_ms * MS, self.time.now_ns + timeout_ms * MS)
+        self.engine.kept_while_on["watchdog"] = watchdog
+        self._watch(watchdog)
+
+    def feed_watchdog(self) -> None:
+        watchdog: Watchdog = self.engine.kept_while_on["watchdog"]
+        watchdog.bites_at_ns, watchdog.was_fed = self.time.now_ns + watchdog.timeout_ns, True
+
+    def _watch(self, watchdog: Watchdog) -> None:
+        if self.engine.kept_while_on.get("watchdog") is not watchdog:
+            return
+        if self.time.now_ns < watchdog.bites_at_ns:
+            self.time.at(watchdog.bites_at_ns, self._watch, watchdog)
+        else:
+            self.engine.due_restart = "watchdog"
+            self.time.notify()

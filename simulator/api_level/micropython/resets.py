@@ -1,0 +1,71 @@
+"""Reports the resets that a program suffers or asks for, and ends a watchdog reset loop."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from simulator.api_level.micropython.frames import jumps_on_the_spot
+from simulator.errors import FirmwareCrash
+from simulator.support.watchdog_resets import SAME_MEMORY_STREAK, Bite, Bites, loop_message
+
+if TYPE_CHECKING:
+    from simulator.api_level.micropython.engine import MicroPythonEngine
+    from simulator.api_level.micropython.runtime import Cause, Runtime
+
+_FEED, _START = "feed()", "WDT()"
+_OWN_RESTARTS = {"hard": "machine.reset() {place}", "soft": "sys.exit() or machine.soft_reset()"}
+
+
+@dataclass
+class Watchdog:
+    """It runs on through a soft reset."""
+
+    timeout_ns: int
+    bites_at_ns: int
+    was_fed: bool = False
+
+
+class Resets:
+    def __init__(self, engine: "MicroPythonEngine") -> None:
+        self.had_input = self.is_asleep = False
+        self._engine = engine
+        self._bites = Bites()
+        self._own_restarts = 0
+        """In a row, with no input between them."""
+
+    def forget(self) -> None:
+        self._bites.forget()
+        self._own_restarts = 0
+        self.had_input = self.is_asleep = False
+
+    def report(self, cause: "Cause", runtime: "Runtime") -> None:
+        """While the interpreter's memory still shows where the program was."""
+        if cause == "watchdog":
+            self._report_bite(runtime)
+            return
+        if cause != "soft":
+            self._bites.forget()
+        is_unasked = cause in _OWN_RESTARTS and not self.had_input
+        self._own_restarts = self._own_restarts + 1 if is_unasked else 0
+        self.had_input = False
+        if self._own_restarts >= SAME_MEMORY_STREAK:
+            self._engine.note(f"The program restarts the board again and again, by {_OWN_RESTARTS[cause]}.")
+
+    def _report_bite(self, runtime: "Runtime") -> None:
+        engine = self._engine
+        watchdog: Watchdog = engine.kept_while_on["watchdog"]
+        lasting = (engine.disk.entries, engine.kept, engine.kept_while_powered)
+        bite = Bite(
+            uptime_ns=engine.now_ns - engine.booted_at_ns,
+            timeout_ns=watchdog.timeout_ns,
+            is_asleep=self.is_asleep,
+            is_parked=not watchdog.was_fed and jumps_on_the_spot(runtime.interpreter),
+            had_input=self.had_input,
+            memory=repr(lasting).encode(),
+        )
+        self.had_input = self.is_asleep = False
+        if not self._bites.makes_loop(bite):
+            engine.note(bite.describe(_FEED))
+            return
+        self._bites.forget()
+        problem = loop_message(_FEED, _START).format(bite.uptime_ns // 1_000_000)
+        engine.fail(FirmwareCrash(f"The program crashed {engine.place_in_words()}: {problem}."))

@@ -1,0 +1,157 @@
+"""Deep and light sleep, and what ends them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from simulator.api_level.sketch.host import Api, Chip, ResetReason, query
+from simulator.api_level.sketch.pads import Pad, Pads
+from simulator.engine import Drive
+from simulator.support.clock import NEVER_NS
+
+_RTC_PINS = {
+    "esp32": {0, 2, 4, 12, 13, 14, 15, 25, 26, 27, *range(32, 40)},
+    "esp32s2": set(range(22)),
+    "esp32s3": set(range(22)),
+    "esp32c3": set(range(6)),
+}
+
+
+class Source(IntEnum):
+    """esp_sleep_source_t."""
+
+    UNDEFINED = 0
+    ALL = 1
+    EXT0 = 2
+    EXT1 = 3
+    TIMER = 4
+    TOUCHPAD = 5
+    GPIO = 7
+
+
+@dataclass
+class Waking:
+    """What ended the last sleep."""
+
+    source: int = Source.UNDEFINED
+    pins: int = 0
+
+
+class Sleep(Api):
+    def __init__(self, chip: Chip) -> None:
+        super().__init__(chip)
+        self._pads = chip.api(Pads)
+        self._rtc_pins = _RTC_PINS[self.engine.board.mcu]
+        self._waking = chip.kept(Waking) if chip.reset_reason is ResetReason.DEEPSLEEP else Waking()
+        self._duration_ns = NEVER_NS
+        self._levels: dict[int, dict[Pad, int]] = {source: {} for source in Source}
+        """For each source, its pins with the levels that wake."""
+        self._enabled: set[int] = set()
+        self._holds_digital_pins = False
+
+    @query
+    def is_rtc_pin(self, pin: int) -> bool:
+        return pin in self._rtc_pins
+
+    def wake_after(self, duration_us: int) -> None:
+        self._duration_ns = duration_us * 1000
+        self._enabled.add(Source.TIMER)
+
+    def wake_on_pins(self, source: int, pins: int, level: int, needs_rtc: bool) -> bool:
+        """`pins` is a mask. The source must be enabled too."""
+        numbers = [pin for pin in range(pins.bit_length()) if pins >> pin & 1]
+        able = self._rtc_pins if needs_rtc else self._pads.all.keys()
+        for pin in numbers:
+            if pin not in able:
+                self.chip.warn(f"GPIO{pin} cannot wake the chip. Use: {', '.join(map(str, sorted(able)))}.")
+                return False
+        self._levels[source].update({self._pads.all[pin]: level for pin in numbers})
+        return True
+
+    def forget_pins(self, source: int, pins: int) -> None:
+        levels = self._levels[source]
+        self._levels[source] = {pad: level for pad, level in levels.items() if not pins >> pad.number & 1}
+
+    def enable(self, source: int) -> None:
+        self._enabled.add(source)
+
+    def disable(self, source: int) -> bool:
+        was_enabled = source in self._enabled or source == Source.ALL
+        self._enabled -= set(Source) if source == Source.ALL else {source}
+        return was_enabled
+
+    def hold_digital_pins(self, are_held: bool) -> None:
+        self._holds_digital_pins = are_held
+
+    @query
+    def cause(self) -> int:
+        return self._waking.source
+
+    @query
+    def waking_pins(self, source: int) -> int:
+        return self._waking.pins if source == self._waking.source else 0
+
+    @query
+    def touched_pad(self) -> int:
+        pad = self._pads.all.get(self.waking_pins(Source.TOUCHPAD).bit_length() - 1)
+        return -1 if pad is None or pad.gpio.facts.touch is None else pad.gpio.facts.touch
+
+    def light(self) -> None:
+        self._wait()
+
+    def deep(self) -> None:
+        holds = self._pads.holds
+        for pin in holds.keys() - self._rtc_pins:
+            if not self._holds_digital_pins:
+                del holds[pin]
+        for levels in self._levels.values():
+            for pad in [each for each in levels if each.number not in self._rtc_pins]:
+                del levels[pad]
+        pulls = {
+            pad.number: Drive.PULL_UP if source == Source.TOUCHPAD else pad.pull
+            for source in self._enabled
+            for pad in self._levels[source]
+        }
+        self._waking = self.chip.kept(Waking)
+
+        def meanwhile() -> None:
+            for pin, drive in {**pulls, **holds}.items():
+                self.engine.gpios[pin].set_drive(drive)
+            self.time.spend(1000)
+            self._wait()
+            for pin in pulls.keys() - holds.keys():
+                self.engine.gpios[pin].set_drive(Drive.FLOATING)
+
+        self.chip.restart(ResetReason.DEEPSLEEP, meanwhile)
+
+    def _wait(self) -> None:
+        time = self.time
+        until_ns = (
+            min(time.now_ns + self._duration_ns, NEVER_NS) if Source.TIMER in self._enabled else NEVER_NS
+        )
+        gpios = [pad.gpio for source in self._enabled for pad in self._levels[source]]
+
+        def changed(_level: int) -> None:
+            time.notify()
+
+        for gpio in gpios:
+            gpio.watchers.append(changed)
+        self._waking.source, self._waking.pins = Source.TIMER, 0
+        while not self._is_woken() and time.now_ns < until_ns:
+            time.wait_until(until_ns)
+        for gpio in gpios:
+            gpio.watchers.remove(changed)
+        # Tasks that wait for news have missed what this wait took.
+        time.notify()
+
+    def _is_woken(self) -> bool:
+        for source in sorted(self._enabled):
+            levels = self._levels[source]
+            awake = [pad for pad, level in levels.items() if pad.gpio.read() == level]
+            # The first ESP32 wakes when any of these pins is high, or when all are low.
+            needs_all = (
+                source == Source.EXT1 and self.engine.board.mcu == "esp32" and not any(levels.values())
+            )
+            if awake and (len(awake) == len(levels) or not needs_all):
+                self._waking.source, self._waking.pins = source, sum(1 << pad.number for pad in awake)
+                return True
+        return False

@@ -1,0 +1,141 @@
+"""DNS, TCP and UDP. A socket is a number above 0, and 0 means that a call failed."""
+
+from itertools import count
+
+from simulator.api_level.sketch.addresses import dotted, packed
+from simulator.api_level.sketch.api.wifi import ip_of_local_name
+from simulator.api_level.sketch.blynk import serve_if_blynk
+from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.network.errors import NetworkError
+from simulator.network.station import LOOKUP_NS
+from simulator.network.tcp import LATENCY_NS, Address, Listening, Stream
+from simulator.network.udp import Datagrams
+
+ENDED = -1
+HANDSHAKE_NS = 4 * LATENCY_NS
+WRITE_TIMEOUT_NS = 10_000_000_000
+_NEEDS_TLS = {80: False, 1883: False, 443: True, 8883: True}
+"""The ports of HTTP and MQTT."""
+
+
+class Socket(Api):
+    def __init__(self, chip: Chip) -> None:
+        super().__init__(chip)
+        self._station = self.engine.station
+        self._numbers = count(1)
+        self._streams: dict[int, Stream] = {}
+        self._listening: dict[int, Listening] = {}
+        self._datagrams: dict[int, Datagrams] = {}
+
+    def resolve(self, name: str) -> int:
+        is_local = name.lower().endswith(".local")
+        ip = (is_local and ip_of_local_name(self._station, name)) or self._station.resolve(name)
+        if ip and ip != name:
+            self.chip.sleep(LOOKUP_NS)
+        return packed(ip) if ip else 0
+
+    def resolve_local(self, name: str) -> int:
+        return packed(ip) if (ip := ip_of_local_name(self._station, f"{name}.local")) else 0
+
+    def close(self, number: int) -> None:
+        for table in (self._streams, self._listening, self._datagrams):
+            if number in table:
+                table.pop(number).close()
+
+    # TCP
+
+    def connect(self, ip: int, port: int, is_tls: bool, timeout_ms: int) -> int:
+        if _NEEDS_TLS.get(port, is_tls) != is_tls:
+            used, needed = ("with", "WiFiClient") if is_tls else ("without", "WiFiClientSecure")
+            self.chip.warn(
+                f"It connects to port {port} {used} TLS, which a real server refuses. Use {needed}."
+            )
+        try:
+            stream = self._station.connect(dotted(ip), port)
+        except NetworkError:
+            return 0
+        stream.is_tls = is_tls
+        self.chip.wait_for(lambda: not stream.is_connecting, timeout_ms * 1_000_000)
+        if is_tls and stream.is_open:
+            self.chip.sleep(HANDSHAKE_NS)
+        if not stream.is_open:
+            stream.close()
+            return 0
+        if stream.peer:
+            serve_if_blynk(self._station.network, stream.peer)
+        return self._keep(stream)
+
+    @query
+    def unread(self, number: int) -> int:
+        """ENDED once all is read and no more can come."""
+        stream = self._streams[number]
+        return len(stream.received) or (ENDED if stream.is_readable else 0)
+
+    def read(self, number: int, address: int, room: int) -> int:
+        stream = self._streams[number]
+        return self.memory.fill(address, room, stream.read(room) or b"") if stream.received else 0
+
+    def write(self, number: int, data: bytes) -> int:
+        """Waits while the other end does not read."""
+        stream, sent = self._streams[number], 0
+        while stream.is_open:
+            sent += stream.write(data[sent : sent + stream.room])
+            if sent == len(data):
+                break
+            if not self.chip.wait_for(lambda: stream.room or not stream.is_open, WRITE_TIMEOUT_NS):
+                break
+        return sent
+
+    def ends(self, number: int, address: int) -> None:
+        """Fills two `SimAddress`: this end and the other."""
+        stream = self._streams[number]
+        self.memory.pack("<4i", address, *_numbers_of(stream.local), *_numbers_of(stream.remote))
+
+    def listen(self, port: int) -> int:
+        try:
+            listening = self._station.listen(port)
+        except NetworkError:
+            return 0
+        self._listening[number := next(self._numbers)] = listening
+        return number
+
+    @query
+    def callers(self, number: int) -> int:
+        return len(self._listening[number].waiting)
+
+    def accept(self, number: int) -> int:
+        return self._keep(stream) if (stream := self._listening[number].accept()) else 0
+
+    def _keep(self, stream: Stream) -> int:
+        self._streams[number := next(self._numbers)] = stream
+        return number
+
+    # UDP
+
+    def open_udp(self, port: int) -> int:
+        try:
+            datagrams = self._station.open_udp(port)
+        except NetworkError:
+            return 0
+        self._datagrams[number := next(self._numbers)] = datagrams
+        return number
+
+    def send_to(self, number: int, ip: int, port: int, data: bytes) -> bool:
+        try:
+            self._station.send_to(self._datagrams[number], data, (dotted(ip), port))
+        except NetworkError:
+            return False
+        return True
+
+    @query
+    def datagrams(self, number: int) -> int:
+        return len(self._datagrams[number].waiting)
+
+    def receive(self, number: int, address: int, room: int, sender_address: int) -> int:
+        data, sender = self._datagrams[number].waiting.popleft()
+        self.memory.pack("<2i", sender_address, *_numbers_of(sender))
+        return self.memory.fill(address, room, data)
+
+
+def _numbers_of(address: Address) -> tuple[int, int]:
+    return packed(address[0]), address[1]

@@ -1,0 +1,137 @@
+"""The Engine for ESP32 sketches. It simulates the API with modelled timing, not the machine code."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import wasmtime
+
+from simulator.api_level.hardware.console import USUAL_BAUD
+from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.sketch.banner import boot_banner
+from simulator.api_level.sketch.binding import bind
+from simulator.api_level.sketch.boot import Boot, Restart
+from simulator.api_level.sketch.host import ResetReason
+from simulator.api_level.sketch.image import Image
+from simulator.api_level.sketch.instance import compile_image, sketch_engine
+from simulator.api_level.sketch.metering import Metered
+from simulator.boards.board import Board
+from simulator.engine import Listener
+from simulator.errors import SimulatorError
+from simulator.support.position import Origins, Position
+
+if TYPE_CHECKING:
+    from simulator.api_level.sketch.lines import SketchLines
+
+CYCLES_A_BLOCK = 6
+"""What a basic block is taken to cost."""
+# The sections that each kind of restart leaves as they were.
+_RETAINED = {ResetReason.DEEPSLEEP: ("rtc_data", "rtc_noinit"), ResetReason.SW: ("rtc_noinit",)}
+
+
+class SketchEngine(HostedEngine):
+    def __init__(
+        self,
+        board: Board,
+        listener: Listener,
+        image: Image,
+        *,
+        project: Path | None = None,
+        origins: Origins | None = None,
+        start_ns: int = 0,
+    ) -> None:
+        super().__init__(board, listener, start_ns=start_ns)
+        self.image = image
+        self.block_ns = round(CYCLES_A_BLOCK * 10**9 / board.clock_hz)
+        self.module = compile_image(image, self.block_ns)
+        self.bindings = [
+            (kind, bind(each.name or "", kind))
+            for each in self.module.imports
+            if isinstance(kind := each.type, wasmtime.FuncType)
+        ]
+        self.kept: dict[object, object] = {}
+        self.is_in_host_call = False
+        """False while the circuit has its turn."""
+        self._project, self._origins = project, origins
+        self._boot: Boot | None = None
+        self._wants_position = False
+        self._position: Position | None = None
+
+    def boot(self, *, is_power_on: bool) -> None:
+        reason = ResetReason.POWERON
+        retained: list[tuple[int, bytes]] = []
+        self.powered_at_ns = self.time.now_ns
+        while True:
+            self.console.set_baud(USUAL_BAUD)
+            self.console.write(boot_banner(self.board.mcu, reason))
+            self.console.flush()
+            self.started_ns = self.started_ns or self.time.now_ns
+            self._boot = boot = Boot(self, reason)
+            for address, data in retained:
+                boot.memory.write(address, data)
+            self.is_in_host_call = True
+            try:
+                boot.run()
+            except Restart as restart:
+                reason, meanwhile = restart.reason, restart.meanwhile
+            finally:
+                self._boot = None
+            spans = filter(None, map(self.image.segments.get, _RETAINED.get(reason, ())))
+            retained = [(address, boot.memory.read(address, len(data))) for address, data in spans]
+            self.release_pins()
+            self.reset_radio()
+            if meanwhile:
+                meanwhile()
+            self.console.received.clear()
+
+    def nudge(self) -> None:
+        sketch_engine().increment_epoch()
+
+    def pause(self) -> None:
+        """Only a task's own thread can see its calls, so it wakes for `position` too."""
+        self.is_in_host_call = False
+        super().pause()
+        while self._wants_position:
+            try:
+                self._position = self._find_position()
+            finally:
+                self._wants_position = False
+            super().pause()
+        self.is_in_host_call = True
+
+    def position(self) -> Position | None:
+        if self._turns.error:
+            return self._turns.error.position if isinstance(self._turns.error, SimulatorError) else None
+        if self._boot is None:
+            return None
+        self._wants_position = True
+        self._turns.resume()
+        return self._position
+
+    def _find_position(self) -> Position | None:
+        """Of the first task that is in the user's code, beginning with the one that runs."""
+        boot = self._boot
+        assert boot
+        tasks = [*([] if boot.is_idle else [boot.running]), *boot.tasks.values()]
+        found = [each for task in tasks if (each := boot.position_of(task))]
+        return next((each for each in found if each.own), found[0] if found else None)
+
+    @cached_property
+    def _lines(self) -> "SketchLines":
+        from simulator.api_level.sketch.lines import SketchLines
+
+        return SketchLines(self.image, self._project, self._origins)
+
+    @cached_property
+    def metered(self) -> Metered:
+        return Metered(self.image, self.block_ns)
+
+    def locate(self, offsets: Sequence[int]) -> Position | None:
+        return self._lines.position(list(map(self.metered.original, offsets)))
+
+    def placed(self, error: SimulatorError, position: Position | None) -> SimulatorError:
+        """The error, with the source lines after its message."""
+        if position:
+            error.args, error.position = (f"{error}\n{position}",), position
+        return error

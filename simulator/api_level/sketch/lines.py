@@ -1,0 +1,57 @@
+"""Finds the source lines of a sketch's calls. Import it late: pyelftools is slow."""
+
+import inspect
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
+
+from simulator.api_level.sketch.image import Image
+from simulator.images.debug_info import DebugInfo
+from simulator.support.position import Location, Origins, Position
+
+_RUNTIME = ("/esp32/core/sim/", "/esp32/core/freertos/", "/esp32/core/main.cpp")
+
+
+class SketchLines(DebugInfo):
+    def __init__(self, image: Image, project: Path | None, origins: Origins | None) -> None:
+        super().__init__(b"", project)
+        self._image, self._origins = image, origins
+
+    @cached_property
+    def _dwarf(self) -> Any:
+        sections: dict[str, Any] = {}
+        for parameter in list(inspect.signature(DWARFInfo).parameters)[1:]:
+            name = "." + parameter.removesuffix("_sec")
+            data = self._image.custom.get(name)
+            sections[parameter] = data and DebugSectionDescriptor(io.BytesIO(data), name, 0, len(data), 0)
+        return DWARFInfo(DwarfConfig(True, "x86", 4), **sections)
+
+    def _units_near(self, address: int) -> Iterator[Any]:
+        """Reading every line table would take most of a second."""
+        return (unit for unit in self._dwarf.iter_CUs() if self._covers(unit.get_top_DIE(), address))
+
+    def position(self, offsets: Sequence[int]) -> Position | None:
+        """Of the runtime's own calls, it keeps only those that the program made."""
+        found = [each for offset in offsets for each in self.locations(offset - self._image.code_offset)]
+        found = [each for each in found if each.file]
+        told = [
+            replace(each, is_own=False) if _is_runtime(each) else each
+            for each, caller in zip(found, [*found[1:], None], strict=True)
+            if not _is_runtime(each) or (caller and not _is_runtime(caller) and not _is_hook(each))
+        ]
+        if self._origins:
+            told = [self._origins.explain(each) for each in told]
+        return Position(tuple(told)) if told else None
+
+
+def _is_runtime(location: Location) -> bool:
+    return any(part in (location.file or "") for part in _RUNTIME)
+
+
+def _is_hook(location: Location) -> bool:
+    return (location.function or "").startswith(("__sanitizer", "sim_"))

@@ -1,0 +1,1 @@
+"""Tells where an AVR program is, and why it has crashed or hangs."""

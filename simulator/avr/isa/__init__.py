@@ -1,0 +1,1 @@
+"""The AVR instruction set: encodings, and what each instruction does."""

@@ -1,0 +1,1 @@
+"""Translates AVR machine code to WebAssembly as it is reached."""

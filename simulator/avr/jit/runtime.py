@@ -1,0 +1,112 @@
+"""The module that a chip's translations share: the main loop, and the peripherals compiled from Python."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from simulator.avr.chips import SREG
+from simulator.avr.jit.emitter import Emitter, load64, store64
+from simulator.avr.jit.locals import load_text, place_of, store_text
+from simulator.avr.machine.bus import Bus
+from simulator.avr.machine.core import ENTRY_BITS, NEAR_DEADLINE, TABLE_SLOTS
+from simulator.avr.skipping.idle import IdleSkipper
+from simulator.wasm.compiler import Compiler
+from simulator.wasm.value import Value, wat
+
+MEMORY_PAGES = 512
+
+# Fixed sizes let the native code do without loading the bounds.
+MEMORY_TYPE = f"{MEMORY_PAGES} {MEMORY_PAGES}"
+TABLE_TYPE = f"{TABLE_SLOTS} {TABLE_SLOTS} funcref"
+
+CODE_TYPE = "(type $code (func (param i64 i32) (result i64)))"
+"""A translation takes the cycle and an entry number. It gives the cycle at which it stopped, at `core.pc`."""
+
+GATE_SLOT = 1
+"""A region that finds the gate shut goes here, with its margin of cycles for the entry number."""
+FIRST_FREE_SLOT = 2
+
+
+def call_route(instruction: str, now: str) -> str:
+    """Calls the translation that the local $route names."""
+    route = Value("(local.get $route)")
+    return (
+        f"({instruction} (type $code) {now} {wat(route & (1 << ENTRY_BITS) - 1)} {wat(route >> ENTRY_BITS)})"
+    )
+
+
+def module_text(imports: Mapping[str, int], temporaries: int, body: str) -> str:
+    """A translation. `imports` are functions of the runtime, with how many arguments each takes."""
+    functions = "\n".join(
+        f'(import "" "{name}" (func ${name} (param{" i64" * count}) (result i64)))'
+        for name, count in imports.items()
+    )
+    return f"""(module {CODE_TYPE}
+(import "" "memory" (memory {MEMORY_TYPE})) (import "" "table" (table {TABLE_TYPE}))
+(import "" "anchor" (global $anchor i32))
+{functions}
+(func (export "run") (type $code) (param $now i64) (param $entry i32) (result i64)
+(local $route i32) {" ".join(f"(local ${number} i32)" for number in range(temporaries))}
+{body}))"""
+
+
+def runtime_text(bus: Bus, skipper: IdleSkipper) -> str:
+    core = bus.core
+    compiler = Compiler()
+    exported: dict[str, Callable[..., Any]] = {
+        **core.hooks,
+        "looked_ahead": skipper.looked_ahead,
+        "heap_moved": core.stack.heap_moved,
+        "stack_switched": core.stack.switched,
+        "invalid_opcode": core.invalid_opcode,
+        "jumped_wild": core.jumped_wild,
+        "stack_fault": core.stack.trip,
+        **{f"read_{address}": reader for address, reader in bus.readers.items()},
+        **{f"write_{address}": writer for address, writer in bus.writers.items()},
+    }
+    exports = "\n".join(
+        f'(export "{name}" (func {compiler.name_of(each)}))' for name, each in exported.items()
+    )
+    pc = Value(load_text(place_of(core.pc)))
+    access = _access_text(bus, compiler)
+    next_route, pass_gate = compiler.name_of(core.next_route), compiler.name_of(skipper.pass_gate)
+    return f"""(module {CODE_TYPE}
+(import "" "memory" (memory {MEMORY_TYPE}))
+(table (export "table") {TABLE_TYPE})
+(elem (i32.const 0) $untranslated $gate)
+(func $untranslated (type $code) (local.get 0))
+(func $gate (type $code) (param $now i64) (param $margin i32) (result i64)
+  (local $then i64) (local $route i32)
+  (local.set $then (call {pass_gate} (i64.extend_i32_u {wat(pc)})
+    (i64.extend_i32_u (local.get $margin)) (local.get $now)))
+  (if (i64.lt_s (local.get $then) (i64.const 0)) (then
+    {store_text(place_of(core.arrival), NEAR_DEADLINE)} (return (local.get $now))))
+  (local.set $route (i32.load offset={core.region_routes.address} {wat(pc << 2)}))
+  {call_route("return_call_indirect", "(local.get $then)")})
+(func (export "run") (local $route i32)
+  (loop $again
+    (if (local.tee $route (i32.wrap_i64 (call {next_route}))) (then
+      {store64(core.now, call_route("call_indirect", load64(core.now)))}
+      (br $again)))))
+{access}
+{exports}
+{compiler.text()})"""
+
+
+def _access_text(bus: Bus, compiler: Compiler) -> str:
+    """`read` and `write` for any address. SREG is not in memory, so the emitter's code for it comes first."""
+    reading, writing = (Emitter(bus, str, stepwise=False) for _ in range(2))
+    status = reading.status()
+    writing.set_status(writing.keep(Value("(i32.wrap_i64 (local.get $value))")), "(local.get $now)")
+    writing.locals.flush()
+    temporaries = " ".join(
+        f"(local ${n} i32)" for n in range(max(reading.locals.count, writing.locals.count))
+    )
+    is_sreg = f"(i64.eq (local.get $address) (i64.const {SREG}))"
+    return f"""
+(func (export "read") (param $address i64) (param $used i64) (param $now i64) (result i64) {temporaries}
+  (if {is_sreg} (then {" ".join(reading.lines)} (return (i64.extend_i32_u {wat(status)}))))
+  (return_call {compiler.name_of(bus.read)} (local.get $address) (local.get $used) (local.get $now)))
+(func (export "write") (param $address i64) (param $value i64) (param $now i64) (result i64) {temporaries}
+  (if {is_sreg} (then
+    {" ".join(writing.lines)} {writing.attend_now()} (return (i64.const 0))))
+  (return_call {compiler.name_of(bus.write)} (local.get $address) (local.get $value) (local.get $now)))"""

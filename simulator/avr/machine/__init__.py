@@ -1,0 +1,1 @@
+"""The state of an AVR that instructions and peripherals share: registers, data bus and time."""

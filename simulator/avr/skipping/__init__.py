@@ -1,0 +1,1 @@
+"""Skips the time that a program spends waiting, without changing any result."""

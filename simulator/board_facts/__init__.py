@@ -1,1 +1,0 @@
-"""What is known of boards. `simulator.boards` lists them and finds them."""

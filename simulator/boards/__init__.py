@@ -1,0 +1,1 @@
+"""What is known of boards. `simulator.boards.catalog` lists them and finds them."""

@@ -1,0 +1,1 @@
+"""Readers of firmware files and of their debug information."""

@@ -1,0 +1,191 @@
+"""Finds the functions and source lines of an address in an ELF file. pyelftools is slow to import."""
+
+import io
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, wraps
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+from simulator.images.elf import AvrElf, Symbol
+from simulator.support.position import Location
+
+Answer = TypeVar("Answer")
+
+_SKETCH_SUFFIXES = (".ino", ".pde")
+_LIBRARY_FOLDERS = {"lib", "libraries", "libdeps"}
+_FUNCTIONS = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine")
+_MANGLED = re.compile(r"_Z(N?)[KL]?(?=\d)")
+_OPERATORS = {"aS": "=", "pl": "+", "pL": "+=", "mi": "-", "mI": "-=", "ix": "[]", "eq": "==", "ne": "!="}
+_LENGTH = re.compile(r"\d{1,4}")
+
+
+def _none_if_damaged(read: Callable[[int], Answer]) -> Callable[[int], Answer | None]:
+    """pyelftools raises nearly any exception on bad data, and the crash must be reported all the same."""
+
+    @cache
+    @wraps(read)
+    def guarded(address: int) -> Answer | None:
+        try:
+            return read(address)
+        except Exception:
+            return None
+
+    return guarded
+
+
+class DebugInfo:
+    """Addresses count bytes. Code that the linker dropped is described at address 0, and is passed over."""
+
+    def __init__(self, elf: bytes, project: Path | None) -> None:
+        self._elf, self._project = elf, project
+        self._symbols = sorted(AvrElf(elf).symbols() if elf else (), key=lambda each: each[1:])
+        self._sized = [each for each in self._symbols if each.size]
+        self._from_dwarf = _none_if_damaged(self._read_locations)
+        self._lines = cache(self._read_lines)
+        self.frame_bytes = _none_if_damaged(self._read_frame_bytes)
+        """What the function has on the stack there, with its return address. None for assembly."""
+
+    def symbol_at(self, address: int) -> Symbol | None:
+        """The function that covers the address, or else the label before it."""
+        for symbols in (self._sized, self._symbols):
+            if index := bisect_right(symbols, address, key=lambda each: each.address):
+                found = symbols[index - 1]
+                if address < found.address + found.size or (not found.size and found.address):
+                    return found
+        return None
+
+    def locations(self, address: int) -> list[Location]:
+        """The innermost of the functions that were inlined there comes first."""
+        symbol = self.symbol_at(address)
+        return self._from_dwarf(address) or [Location(address, symbol and readable_name(symbol.name))]
+
+    @cached_property
+    def _dwarf(self) -> Any:
+        from elftools.elf.elffile import ELFFile
+
+        return ELFFile(io.BytesIO(self._elf)).get_dwarf_info(
+            relocate_dwarf_sections=False, follow_links=False
+        )
+
+    @cached_property
+    def _frames(self) -> list[Any]:
+        from elftools.dwarf.callframe import FDE
+
+        entries = self._dwarf.CFI_entries()
+        return [each for each in entries if isinstance(each, FDE) and each["initial_location"]]
+
+    def _read_frame_bytes(self, address: int) -> int | None:
+        for frame in self._frames:
+            if 0 <= address - frame["initial_location"] < frame["address_range"]:
+                return int(
+                    [row for row in frame.get_decoded().table if row["pc"] <= address][-1]["cfa"].offset
+                )
+        return None
+
+    def _units_near(self, address: int) -> Iterator[Any]:
+        yield from self._dwarf.iter_CUs()
+
+    def _read_locations(self, address: int) -> list[Location]:
+        for unit in self._units_near(address):
+            row = next((row for row, end in self._lines(unit) if row.address <= address < end), None)
+            if row is None:
+                continue
+            file, line, found = row.file, row.line, []
+            for function in reversed(list(self._functions_around(unit.get_top_DIE(), address))):
+                found.append(self._location(address, _name_of(function), self._file_name(unit, file), line))
+                file, line = _value(function, "call_file"), _value(function, "call_line")
+            return found or [self._location(address, None, self._file_name(unit, file), line)]
+        return []
+
+    def _read_lines(self, unit: Any) -> list[tuple[Any, int]]:
+        """Each row of the line table, and the address at which it ends."""
+        program = self._dwarf.line_program_for_CU(unit)
+        states = [entry.state for entry in program.get_entries() if entry.state] if program else []
+        rows, is_first, is_dropped = [], True, False
+        for row, following in pairwise(states):
+            is_dropped = not row.address if is_first else is_dropped
+            is_first = row.end_sequence
+            if not (row.end_sequence or is_dropped):
+                rows.append((row, following.address))
+        return rows
+
+    def _functions_around(self, parent: Any, address: int) -> Iterator[Any]:
+        """The outermost first."""
+        for child in parent.iter_children():
+            if child.tag in _FUNCTIONS and self._covers(child, address):
+                yield child
+                yield from self._functions_around(child, address)
+                return
+            if child.tag in ("DW_TAG_lexical_block", "DW_TAG_namespace"):
+                yield from self._functions_around(child, address)
+
+    def _covers(self, entry: Any, address: int) -> bool:
+        if (offset := _value(entry, "ranges")) is not None:
+            base = _value(entry.cu.get_top_DIE(), "low_pc") or 0
+            spans = self._dwarf.range_lists().get_range_list_at_offset(offset, entry.cu)
+            return any(each.begin_offset <= address - base < each.end_offset for each in spans)
+        low, high = _value(entry, "low_pc"), entry.attributes.get("DW_AT_high_pc")
+        return bool(low and high and low <= address < high.value + low * (high.form != "DW_FORM_addr"))
+
+    def _file_name(self, unit: Any, number: int) -> str:
+        header = self._dwarf.line_program_for_CU(unit).header
+        folders, files = list(header.include_directory), list(header.file_entry)
+        working_folder = _value(unit.get_top_DIE(), "comp_dir") or b""
+        if header.version < 5:
+            folders, files = [b"", *folders], [None, *files]
+        name = ""
+        for each in (working_folder, folders[files[number].dir_index], files[number].name):
+            part = each.decode(errors="replace").replace("\\", "/")
+            name = part if part[1:2] == ":" else posixpath.join(name, part)
+        return posixpath.normpath(name)
+
+    def _location(self, address: int, function: str | None, file: str, line: int) -> Location:
+        path = PurePosixPath(file)
+        is_own = path.suffix.lower() in _SKETCH_SUFFIXES
+        for folder in (self._project.absolute(), self._project.resolve()) if self._project else ():
+            if path.is_relative_to(folder.as_posix()):
+                path = path.relative_to(folder.as_posix())
+                is_own |= _LIBRARY_FOLDERS.isdisjoint(path.parts)
+                break
+        return Location(address, function, str(path), line, is_own)
+
+
+def _value(entry: Any, name: str) -> Any:
+    attribute = entry.attributes.get(f"DW_AT_{name}")
+    return attribute and attribute.value
+
+
+def _name_of(function: Any, hops_left: int = 4) -> str | None:
+    for attribute in ("linkage_name", "MIPS_linkage_name", "name"):
+        if (name := _value(function, attribute)) and (attribute == "name" or re.match(rb"_ZN?[KL]?\d", name)):
+            return readable_name(name.decode(errors="replace"))
+    for link in ("DW_AT_abstract_origin", "DW_AT_specification"):
+        if link in function.attributes and hops_left:
+            return _name_of(function.get_DIE_from_attribute(link), hops_left - 1)
+    return None
+
+
+def readable_name(symbol: str) -> str:
+    """A C++ function's name with its classes and namespaces, by the Itanium ABI, and without its types."""
+    name = symbol.partition(".")[0] or symbol
+    mangled = _MANGLED.match(name)
+    if not mangled:
+        # Link-time optimisation leaves constructors and destructors no better name than `__base_ctor `.
+        return re.sub(
+            r"^__\w+_([cd])tor $", lambda kind: "constructor" if kind[1] == "c" else "destructor", name
+        )
+    parts: list[str] = []
+    rest = name[mangled.end() :]
+    while (length := _LENGTH.match(rest)) and (mangled[1] or not parts):
+        end = length.end() + int(length[0])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:]
+    if mangled[1] and rest[:1] in ("C", "D"):
+        parts.append("~" * (rest[0] == "D") + parts[-1])
+    elif mangled[1] and rest[:1].islower():
+        parts.append("operator" + _OPERATORS.get(rest[:2], ""))
+    return "::".join(parts)

@@ -1,0 +1,53 @@
+"""A crash that a real board prints fails the test."""
+
+import pytest
+
+from device_tools.hardware.crashes import CrashWatch
+from device_tools.serial.log import SerialLog
+from device_tools.serving.board import ServedBoard
+from simulator.errors import FirmwareCrash
+from tests.benches import scenario_text
+from tests.circuits import diagram_text
+from tests.verdict.doors import by_test
+
+TRACEBACK = b'Traceback (most recent call last):\r\n  File "main.py", line 3\r\n'
+
+
+def watch(text):
+    log = SerialLog()
+    crashes = CrashWatch(log)
+    for byte in text:
+        log.append(bytes([byte]))
+        crashes.look()
+    return log.read()
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        b"Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled.\r\n",
+        b"abort() was called at PC 0x400d1234 on core 1\r\n",
+        b"assert failed: loop a.ino:4 (level < 3)\r\n",
+        TRACEBACK + b"OSError: 19\r\nMicroPython v1.27",
+    ],
+)
+def test_a_crash_report_is_found_however_it_is_cut(report):
+    with pytest.raises(FirmwareCrash, match=report[:5].decode()):
+        watch(b"up\r\n" + report)
+
+
+@pytest.mark.parametrize(
+    "rest", [b"OSError: 19\r\nretrying\r\n", b"KeyboardInterrupt: \r\nMicroPython v1.27"]
+)
+def test_a_handled_exception_or_an_interrupt_is_no_crash(rest):
+    assert watch(TRACEBACK + rest) == TRACEBACK + rest
+
+
+def test_a_program_that_dies_after_the_last_match_fails_on_a_port_too(tmp_path):
+    (folder := tmp_path / "app").mkdir()
+    (folder / "main.py").write_text("print('up')\n1 / 0\n")
+    (folder / "diagram.json").write_text(diagram_text({}, "", "esp32"))
+    (folder / "a.test.yaml").write_text(scenario_text("wait-serial: up", "delay: 1s"))
+    with ServedBoard("esp32", micropython=True) as board:
+        result = by_test(tmp_path, "--port", board.url)["app"]
+    assert (result.passed, "ZeroDivisionError" in result.text) == (False, True)

@@ -1,0 +1,32 @@
+"""The doctor says what is there and how to get the rest."""
+
+from device_tools.reports.doctor import examine
+
+
+def test_a_working_toolchain_passes_a_trial_build():
+    findings = [finding for finding in examine() if finding.is_needed]
+    assert all(finding.ok for finding in findings), findings
+    assert findings[-1].name == "Trial build"
+
+
+def test_a_missing_compiler_comes_with_install_lines_for_every_system(tmp_path, monkeypatch):
+    monkeypatch.setenv("AILY_LEX_AVR_GCC", str(tmp_path))
+    (missing,) = [finding for finding in examine() if finding.is_needed and not finding.ok]
+    assert missing.name == "avr-gcc"
+    assert "AILY_LEX_AVR_GCC" in missing.detail
+    for installer in ("apt-get install", "Fedora", "pacman -S", "brew install", "winget install"):
+        assert installer in missing.remedy
+
+
+def test_a_compiler_that_does_not_run_is_not_called_installed(tmp_path, monkeypatch):
+    (tmp_path / "avr-gcc").write_text("")
+    monkeypatch.setenv("AILY_LEX_AVR_GCC", str(tmp_path))
+    (broken,) = [finding for finding in examine() if finding.is_needed and not finding.ok]
+    assert "Cannot run" in broken.detail
+
+
+def test_the_tools_for_real_boards_are_reported_but_not_required():
+    optional = {finding.name: finding for finding in examine() if not finding.is_needed}
+    assert list(optional) == ["ziglang", "avrdude", "esptool", "arduino-cli", "aily-builder", "PlatformIO"]
+    assert optional["avrdude"].ok
+    assert optional["esptool"].ok

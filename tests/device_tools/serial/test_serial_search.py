@@ -1,0 +1,47 @@
+"""Searching a serial log as it grows."""
+
+import random
+
+import pytest
+
+from device_tools.serial.log import SerialLog
+from device_tools.serial.search import WINDOW_BYTES, RegexSearch, TextSearch
+from device_tools.support.regexes import compile_bounded
+from simulator.errors import InputError
+
+
+def test_matches_do_not_depend_on_how_the_bytes_arrive():
+    chance = random.Random(1)
+    for _ in range(200):
+        noise = b"".join(chance.choices([b"\r\n", b"\n", b"\xff", b"a", "温".encode()], k=20))
+        data, log = noise + "温度=12\r\nok\r\n".encode(), SerialLog()
+        text = TextSearch(log, "温度=12")
+        patterns = [RegexSearch(log, compile_bounded(each)) for each in (r"温度=\d+$", r"12\nok", r"2\r\n")]
+        ends = {}
+        while log.end < len(data):
+            log.append(data[log.end : log.end + chance.randint(1, 9)])
+            text.is_found()
+            for number, search in enumerate(patterns):
+                if (match := search.match()) and match.is_final:
+                    ends.setdefault(number, len(data) - match.end)
+        assert (len(data) - text.end, ends) == (6, {0: 6, 1: 2, 2: 4})
+
+
+def test_a_flood_is_not_searched_again(mocker):
+    log = SerialLog(kept_bytes=50_000)
+    text, pattern = TextSearch(log, "end"), RegexSearch(log, compile_bounded("^x|end"))
+    read = mocker.spy(log, "read_from")
+    log.append(b"-")
+    for _ in range(200):
+        log.append(b"x" * 1000)
+        assert not text.is_found()
+        assert not pattern.match()
+    assert max(len(data) for _, data in read.spy_return_list) <= WINDOW_BYTES + 1000
+
+
+def test_a_regex_that_would_hang_is_stopped(monkeypatch):
+    monkeypatch.setattr("device_tools.serial.search._PATIENCE_S", 0.02)
+    log = SerialLog()
+    log.append(b"a" * 80 + b"!\n")
+    with pytest.raises(InputError, match="too long"):
+        RegexSearch(log, compile_bounded("^(a|aa)+$")).match()

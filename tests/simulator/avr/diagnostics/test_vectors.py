@@ -1,0 +1,16 @@
+"""The names of the interrupt vectors."""
+
+import subprocess
+
+import pytest
+
+from simulator.avr.chips import CHIPS
+from simulator.avr.diagnostics.vectors import vector_name
+
+
+@pytest.mark.parametrize("mcu", CHIPS)
+def test_the_names_are_those_of_avr_libc(mcu):
+    vectors = range(1, CHIPS[mcu].vectors)
+    source = "#include <avr/io.h>\n" + " ".join(vector_name(CHIPS[mcu], each) for each in vectors)
+    expanded = subprocess.check_output(["avr-gcc", f"-mmcu={mcu}", "-E", "-P", "-"], input=source, text=True)
+    assert expanded.split()[-len(vectors) :] == [f"__vector_{each}" for each in vectors]
