@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from device_tools.serial.log import SerialLog
 from simulator.circuit.waveform import Pulses
-from simulator.support.position import Position
+from simulator.position import Position
 
 if TYPE_CHECKING:
     from PIL.Image import Image

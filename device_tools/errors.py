@@ -10,12 +10,14 @@ DeviceToolsError
 
 from typing import TYPE_CHECKING
 
+from simulator.errors import AilyLexError
+
 if TYPE_CHECKING:
     from device_tools.build.result import BuildResult
 
 
-class DeviceToolsError(Exception):
-    """The base of the tree."""
+class DeviceToolsError(AilyLexError):
+    """The base of this package's errors."""
 
 
 class ProjectError(DeviceToolsError):

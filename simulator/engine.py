@@ -6,7 +6,7 @@ from enum import IntEnum
 from operator import sub
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from simulator.support.position import Position
+from simulator.position import Position
 
 if TYPE_CHECKING:
     from simulator.network.station import Station

@@ -11,7 +11,7 @@ from simulator.errors import InputError
 from simulator.images.avr_image import require_built_for
 from simulator.images.firmware import Firmware, read_firmware
 from simulator.parts.board import BoardPart
-from simulator.support.position import Origins
+from simulator.position import Origins
 
 
 def import_engine(board: Board) -> None:

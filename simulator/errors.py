@@ -1,18 +1,21 @@
-"""What the simulator raises. Every message is written for the user.
+"""The root of every error that aily-lex raises, and the simulator's own. Messages are written for the user.
 
-SimulatorError
-├── InputError      a firmware file, a board name or a value cannot be used
-├── WiringError     the circuit would destroy something, or cannot work
-├── FirmwareCrash   the running program did something that no correct program does
-├── NotSimulated    the running program needs something that is not modelled
-├── MachineError    this PC failed, as with a full disk or no memory; the firmware is not to blame
-└── Cancelled       the job's cancel token was set
+AilyLexError
+├── SimulatorError
+│   ├── InputError      a firmware file, a board name or a value cannot be used
+│   ├── WiringError     the circuit would destroy something, or cannot work
+│   ├── FirmwareCrash   the running program did something that no correct program does
+│   ├── NotSimulated    the running program needs something that is not modelled
+│   ├── MachineError    this PC failed, as with a full disk or no memory; the firmware is not to blame
+│   └── Cancelled       the job's cancel token was set
+├── DeviceToolsError    see `device_tools.errors`
+└── AgentError          see `host_agent.core.errors`
 """
 
 import errno
 from collections.abc import Collection
 
-from simulator.support.position import Position
+from simulator.position import Position
 
 _MOST_NAMES_LISTED = 24
 MACHINE_ERRNOS = frozenset(
@@ -20,8 +23,12 @@ MACHINE_ERRNOS = frozenset(
 )
 
 
-class SimulatorError(Exception):
-    """The base of the tree."""
+class AilyLexError(Exception):
+    """The base of every error that aily-lex raises on purpose."""
+
+
+class SimulatorError(AilyLexError):
+    """The base of the simulator's errors."""
 
     position: Position | None = None
     """Where the program was, for FirmwareCrash and NotSimulated."""

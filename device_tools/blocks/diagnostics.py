@@ -9,7 +9,7 @@ from device_tools.blocks.problems import MAX_TOLD
 from device_tools.blocks.workspace import FILE_NAME
 from device_tools.build.diagnostics import SHOWN_SKETCH
 from device_tools.build.result import BuildResult, Diagnostic
-from simulator.support.position import Origins
+from simulator.position import Origins
 
 _GENERATORS_OWN = re.compile(r"\[-W(?:unused|sign-compare|write-strings|writable-strings|parentheses)")
 """Warnings about the style of the generated code, which nobody can change by editing blocks."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from simulator.support.position import Origins
+from simulator.position import Origins
 
 BuildTarget = Literal["sim", "chip"]
 

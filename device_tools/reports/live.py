@@ -19,7 +19,7 @@ from device_tools.simulate.live import Goal, LiveSimulation, Outcome
 from device_tools.support.durations import format_duration
 from simulator.circuit.activity import Spread
 from simulator.circuit.nets import Pin
-from simulator.support.position import describe_position
+from simulator.position import describe_position
 
 MOST_FILES_NAMED = 5
 

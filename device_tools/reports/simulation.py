@@ -9,7 +9,7 @@ from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.boards.catalog import BoardPin
 from simulator.circuit.activity import PinActivity, Spread
 from simulator.engine import Drive
-from simulator.support.position import describe_position
+from simulator.position import describe_position
 
 SHOWN_FIRST_BYTES, SHOWN_LAST_BYTES = 2000, 2000
 STEADY_WITHIN = 0.02

@@ -3,7 +3,7 @@
 from device_tools.scenarios.scenario import ScenarioResult
 from device_tools.serial.log import serial_text
 from device_tools.support.durations import format_duration
-from simulator.support.position import describe_position
+from simulator.position import describe_position
 
 SHOWN_SERIAL_LINES = 12
 SHOWN_CHARS = 600

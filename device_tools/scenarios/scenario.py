@@ -7,7 +7,7 @@ from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.values import Value
 from device_tools.scenarios.verdict import Checks, Verdict
 from simulator.errors import SimulatorError
-from simulator.support.position import Position
+from simulator.position import Position
 
 
 class Action:

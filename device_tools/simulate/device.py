@@ -16,8 +16,8 @@ from simulator.engine import Engine
 from simulator.engines import install_firmware
 from simulator.errors import InputError
 from simulator.parts.board import BoardPart
+from simulator.position import Origins, Position
 from simulator.support.job import Job
-from simulator.support.position import Origins, Position
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -20,8 +20,8 @@ from simulator.boards.catalog import Board
 from simulator.circuit.activity import PinActivity
 from simulator.circuit.circuit import Circuit
 from simulator.errors import InputError, SimulatorError
+from simulator.position import Position
 from simulator.support.job import Job
-from simulator.support.position import Position
 
 
 @dataclass(frozen=True)

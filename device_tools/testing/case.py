@@ -21,8 +21,8 @@ from device_tools.simulate.run import SimulationResult, run_device
 from device_tools.simulate.supervisor import Watch
 from simulator.errors import Cancelled, SimulatorError, WiringError
 from simulator.parts.part import Part
+from simulator.position import describe_position
 from simulator.support.job import Job
-from simulator.support.position import describe_position
 
 REPORTED_SERIAL_BYTES = 2**16
 

@@ -16,7 +16,7 @@ from host_agent.cli.exit_codes import EXIT_CODES, ExitCode
 from host_agent.cli.options import PATH, Command, quiet_option, with_settings
 from host_agent.hosts.failures import failure_of
 from host_agent.settings import Settings
-from simulator.support.position import describe_position
+from simulator.position import describe_position
 
 if TYPE_CHECKING:
     from device_tools.simulate.run import SimulationResult

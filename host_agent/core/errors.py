@@ -10,12 +10,14 @@ AgentError
 
 from typing import Literal
 
+from simulator.errors import AilyLexError
+
 Failure = Literal["bad_input", "failed", "did_not_compile", "unavailable", "refused"]
 """Why something went wrong, for a program that has to act on it."""
 
 
-class AgentError(Exception):
-    """The base of the tree."""
+class AgentError(AilyLexError):
+    """The base of the agent's errors."""
 
     def __init__(self, message: str, failure: Failure = "bad_input") -> None:
         super().__init__(message)

@@ -35,7 +35,7 @@ from simulator.avr.skipping.speculation import Foresight
 from simulator.engine import Drive, Listener, Outside
 from simulator.errors import FirmwareCrash, InputError, SimulatorError
 from simulator.images.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
-from simulator.support.position import Position, place_in_words
+from simulator.position import Position, place_in_words
 from simulator.support.watchdog_resets import Bite, Bites, loop_message
 from simulator.wasm.sandbox import Sandbox
 

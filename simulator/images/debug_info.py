@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from simulator.images.elf import AvrElf, Symbol
-from simulator.support.position import Location
+from simulator.position import Location
 
 Answer = TypeVar("Answer")
 

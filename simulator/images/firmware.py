@@ -9,7 +9,7 @@ from pathlib import Path
 from simulator.errors import InputError
 from simulator.images.avr_image import START_UP
 from simulator.images.elf import AvrElf, Symbol
-from simulator.support.position import Origins
+from simulator.position import Origins
 
 SUFFIXES = (".hex", ".elf")
 ESP32_SUFFIXES = (".wasm", ".bin")

@@ -28,8 +28,8 @@ from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError, SimulatorError
 from simulator.network.http_messages import Request, Response
 from simulator.network.mqtt_packets import Message
+from simulator.position import describe_position
 from simulator.support.job import Job
-from simulator.support.position import describe_position
 
 if TYPE_CHECKING:
     from device_tools.hardware.device import BenchDevice

@@ -9,8 +9,8 @@ from simulator.api_level.hardware.gpio import Gpio
 from simulator.api_level.hardware.turns import Turns
 from simulator.boards.board import Board
 from simulator.engine import Drive, Listener, Outside
+from simulator.position import Position
 from simulator.support.clock import NEVER_NS
-from simulator.support.position import Position
 from simulator.support.timeline import Timeline
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from simulator.api_level.micropython.runtime import Cause, Restart, Runtime
 from simulator.boards.board import Board
 from simulator.engine import Listener, Outside
 from simulator.errors import SimulatorError
-from simulator.support.position import Location, Position, place_in_words
+from simulator.position import Location, Position, place_in_words
 
 SOFT_RESET_NS, RESET_NS = 5_000_000, 100_000_000
 MOST_NOTES = 20

@@ -17,8 +17,8 @@ from simulator.api_level.sketch.pads import Pads
 from simulator.api_level.sketch.pin_log import PinLog
 from simulator.api_level.sketch.tasks import Task
 from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
+from simulator.position import Position
 from simulator.support.clock import NEVER_NS
-from simulator.support.position import Position
 
 if TYPE_CHECKING:
     from simulator.api_level.hardware.engine import HostedEngine

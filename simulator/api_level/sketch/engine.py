@@ -19,7 +19,7 @@ from simulator.api_level.sketch.metering import Metered
 from simulator.boards.board import Board
 from simulator.engine import Listener
 from simulator.errors import SimulatorError
-from simulator.support.position import Origins, Position
+from simulator.position import Origins, Position
 
 if TYPE_CHECKING:
     from simulator.api_level.sketch.lines import SketchLines

@@ -12,7 +12,7 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 
 from simulator.api_level.sketch.image import Image
 from simulator.images.debug_info import DebugInfo
-from simulator.support.position import Location, Origins, Position
+from simulator.position import Location, Origins, Position
 
 _RUNTIME = ("/esp32/core/sim/", "/esp32/core/freertos/", "/esp32/core/main.cpp")
 

@@ -24,7 +24,7 @@ from simulator.avr.jit.emitter import REGISTERS
 from simulator.avr.machine.core import Core
 from simulator.images.debug_info import DebugInfo
 from simulator.images.firmware import Firmware
-from simulator.support.position import Location, Position
+from simulator.position import Location, Position
 
 MOST_ARGUMENT_BYTES = 32
 """How far past its described frame a function is taken to have pushed arguments."""

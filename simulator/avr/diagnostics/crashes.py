@@ -4,7 +4,7 @@ from simulator.avr.diagnostics.vectors import vector_name
 from simulator.avr.isa.decoder import Decoder, Flow
 from simulator.avr.machine.core import Core
 from simulator.errors import NotSimulated, SimulatorError
-from simulator.support.position import Position, place_in_words
+from simulator.position import Position, place_in_words
 
 _RESTARTS = "On a board this starts the program again, without a reset"
 

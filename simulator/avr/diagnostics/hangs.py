@@ -15,7 +15,7 @@ from simulator.avr.machine.timebase import Timebase
 from simulator.avr.skipping.idle import IDLE_GAP_CYCLES
 from simulator.avr.skipping.speculation import Foresight
 from simulator.images.firmware import Firmware
-from simulator.support.position import Position, place_in_words
+from simulator.position import Position, place_in_words
 
 SHORT_HANDLER_US, LONG_HANDLER_US = 20, 1_000_000
 HANDLER_TRIAL_US, LOOP_TRIAL_US, TRIAL_STEP_US = 5_000_000, 30_000_000, 20_000

@@ -11,7 +11,7 @@ from simulator.avr.diagnostics.backtrace import call_addresses, debug_info_of
 from simulator.avr.isa.decoder import Decoder, Flow
 from simulator.avr.machine.core import Core
 from simulator.images.firmware import Firmware
-from simulator.support.position import Location
+from simulator.position import Location
 
 _CALLED_EACH_PASS = ("loop", "_Z14serialEventRunv", "_Z11serialEventv")
 

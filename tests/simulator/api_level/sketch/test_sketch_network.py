@@ -24,7 +24,7 @@ class Board(BoardUnderTest):
 
     @property
     def warnings(self) -> str:
-        return dict(self.logs()).get("Warnings", "")
+        return dict(self.logs())["Firmware and warnings"].partition("\n")[2]
 
 
 @pytest.fixture(scope="module")
@@ -156,8 +156,9 @@ def test_an_uploaded_file_is_served(esp):
 
 def test_ntp_sets_the_time_once_there_is_wifi(esp):
     assert esp.says("sync", "date", "join", "date") == "unset 1 unset 1"
+    esp.expect("synced 1", timeout=15)
     esp.wait(15)
-    assert esp.says("date") == "synced 1 2026-01-01T17:30"
+    assert esp.says("date") == "2026-01-01T17:30"
 
 
 def test_the_time_outlasts_a_restart_but_not_a_reset(esp):
