@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import threading
-import time
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -12,13 +11,12 @@ from pathlib import Path
 
 import wasmtime
 
-from simulator.support.cache import cache_folder
+from simulator.support.cache import cache_folder, prune
 from simulator.wasm.config import address_limit_bytes, allocating, new_config
 
 MAX_CACHE_BYTES = 128 * 2**20
-"""Past this, what was used longest ago is dropped until half is left."""
+"""Past this, what was used longest ago is dropped."""
 PRUNE_PERIOD_S = 300
-_BLOCK_BYTES = 4096
 
 
 @cache
@@ -61,27 +59,8 @@ class ModuleCache:
         return module
 
     def _save(self, path: Path, content: bytes) -> None:
-        marker = self._folder / ".pruned"
-        if not marker.exists() or abs(time.time() - marker.stat().st_mtime) >= PRUNE_PERIOD_S:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            marker.touch()
-            self._prune()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        prune(self._folder, most_bytes=MAX_CACHE_BYTES, period_s=PRUNE_PERIOD_S)
         draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
         draft.write_bytes(content)
         draft.replace(path)
-
-    def _prune(self) -> None:
-        found = []
-        for path in self._folder.glob("[!.]*"):
-            # Another run may be pruning too.
-            with contextlib.suppress(OSError):
-                status = path.stat()
-                found.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), path))
-        total_bytes = sum(size for _, size, _ in found)
-        if total_bytes <= MAX_CACHE_BYTES:
-            return
-        for _, size, path in sorted(found):
-            if total_bytes > MAX_CACHE_BYTES // 2:
-                total_bytes -= size
-                with contextlib.suppress(OSError):
-                    path.unlink()
