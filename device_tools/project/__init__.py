@@ -1,5 +1,5 @@
 """Finds out which files make up a project, and which board it asks for."""
 
-from device_tools.project.load import Project, load_project
+from device_tools.project.load import PathLike, Project, Target, load_project
 
-__all__ = ["Project", "load_project"]
+__all__ = ["PathLike", "Project", "Target", "load_project"]

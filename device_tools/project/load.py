@@ -1,10 +1,11 @@
 """Tells a project's shape from its files: a sketch, or a MicroPython, Wokwi, PlatformIO or aily project."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from device_tools.errors import ProjectError
 from device_tools.project import layout, micropython, sketches
@@ -56,30 +57,30 @@ class Project:
         self, target: Path, job: Job, board: str | None, diagram_file: Path | None, libraries: Sequence[Path]
     ) -> None:
         self.folder = (target if target.is_dir() else target.parent).resolve()
-        self._target = target
-        self._job = job
-        self._given_board = board
+        self.path = target
+        self.job = job
+        self.given_board = board
         self._diagram_file = diagram_file
-        self._libraries = libraries
+        self.libraries = libraries
 
     def file(self, name: str, folder: Path | None = None) -> Path | None:
         """The file in `folder`, by default the project's. Wokwi's files may also lie above that."""
         folder = folder or self.folder
-        found = find_file(folder, name, self._job)
+        found = find_file(folder, name, self.job)
         if not found and folder == self.folder and name in _WOKWI_FILES and self.circuit_folder != folder:
-            return find_file(self.circuit_folder, name, self._job)
+            return find_file(self.circuit_folder, name, self.job)
         return found
 
     @cached_property
     def circuit_folder(self) -> Path:
         """Where Wokwi's files are: the project's folder or, if it has none, the folder above the sources."""
         above = self._above
-        is_own = above and not layout.holds_other_program(above, self.folder, self._job)
+        is_own = above and not layout.holds_other_program(above, self.folder, self.job)
         return above if above and is_own else self.folder
 
     @cached_property
     def _above(self) -> Path | None:
-        return layout.wokwi_folder_above(self.folder, self._job)
+        return layout.wokwi_folder_above(self.folder, self.job)
 
     @property
     def unused_settings(self) -> list[Setting]:
@@ -94,21 +95,21 @@ class Project:
     @property
     def vcd_file(self) -> Path | None:
         named = self.wokwi.vcd_file
-        return named.as_path(self.circuit_folder, self._job) if named else None
+        return named.as_path(self.circuit_folder, self.job) if named else None
 
     @property
     def is_for_other_board(self) -> bool:
         """Whether the caller gave another board than the project's files do."""
-        if not self._given_board:
+        if not self.given_board:
             return False
-        own = Project(self._target, self._job, None, self._diagram_file, self._libraries).board
-        return bool(own.place) and not same_board(own.text, self._given_board)
+        own = Project(self.path, self.job, None, self._diagram_file, self.libraries).board
+        return bool(own.place) and not same_board(own.text, self.given_board)
 
     @cached_property
     def diagram(self) -> Diagram | None:
         if self._diagram_file:
             return read_diagram(
-                Setting(str(self._diagram_file), "The diagram").as_path(self.folder, self._job)
+                Setting(str(self._diagram_file), "The diagram").as_path(self.folder, self.job)
             )
         file = self.file("diagram.json")
         return read_diagram(file) if file else None
@@ -125,7 +126,7 @@ class Project:
         if self.circuit_folder != self.folder and config.firmware:
             # Several sketches can share a diagram, but the firmware is that of one.
             own = self.folder.relative_to(self.circuit_folder).parts[0]
-            rivals = {each.name for each in layout.inner_sketches(self.circuit_folder, self._job)} - {own}
+            rivals = {each.name for each in layout.inner_sketches(self.circuit_folder, self.job)} - {own}
             if rivals and own not in config.hints:
                 return replace(config, firmware=None, elf=None)
         return config
@@ -138,7 +139,7 @@ class Project:
             return None
         from device_tools.project.aily import AilyProject
 
-        found = AilyProject(self.folder, self._libraries, self._job)
+        found = AilyProject(self.folder, self.libraries, self.job)
         return found if has_blocks or found.is_text else None
 
     @property
@@ -149,13 +150,13 @@ class Project:
     @cached_property
     def environment(self) -> Environment | None:
         """The PlatformIO environment to build."""
-        file = None if self.aily else find_file(self._home, "platformio.ini", self._job)
+        file = None if self.aily else find_file(self._home, "platformio.ini", self.job)
         if file is None:
             return None
         return choose_environment(
             file,
-            self._job,
-            board=self._given_board,
+            self.job,
+            board=self.given_board,
             hints=self.wokwi.hints,
             drawn=lambda: self.drawn_board.text if self.drawn_board else None,
         )
@@ -163,14 +164,14 @@ class Project:
     @cached_property
     def board(self) -> Setting:
         """From the caller, else the project's files, else the diagram. Only a file's has a place."""
-        if self._given_board:
-            return Setting(self._given_board, "")
+        if self.given_board:
+            return Setting(self.given_board, "")
         if self.aily:
             return self.aily.board
         if self.environment and self.environment.board:
             return self.environment.board
         for folder in dict.fromkeys((self._home, self.folder)):
-            file = find_file(folder, "sketch.yaml", self._job) or find_file(folder, "sketch.yml", self._job)
+            file = find_file(folder, "sketch.yaml", self.job) or find_file(folder, "sketch.yml", self.job)
             if file and file.is_file() and (fqbn := yaml_setting(file, "default_fqbn")):
                 return Setting(fqbn, str(file))
         usual = micropython.DEFAULT_BOARD_NAME if self.micropython_start else DEFAULT_BOARD.name
@@ -179,17 +180,15 @@ class Project:
     @cached_property
     def micropython_start(self) -> Path | None:
         """The .py file that was named or, unless a sketch is meant, the board's root folder."""
-        if self._target.suffix.lower() == ".py" and not self._target.is_dir():
-            return self.folder / self._target.name
-        home = micropython.find_home(self.folder, self._job)
+        if self.path.suffix.lower() == ".py" and not self.path.is_dir():
+            return self.folder / self.path.name
+        home = micropython.find_home(self.folder, self.job)
         if self.aily:
             return self.folder if self.aily.is_micropython else None
         if self.named_tab:
             return None
         if home is None:
-            is_bare = (
-                self._target.is_dir() and not self.code and micropython.is_own_image(self.wokwi.firmware)
-            )
+            is_bare = self.path.is_dir() and not self.code and micropython.is_own_image(self.wokwi.firmware)
             return self.folder if is_bare else None
         has_sketch = self.environment or any(tab.stat().st_size for tab in self.code.tabs)
         return home if not has_sketch or micropython.is_drawn_for(self.diagram) else None
@@ -200,13 +199,13 @@ class Project:
         start = self.micropython_start
         if start == self.folder and self.aily:
             return self.aily.program
-        return micropython.read_program(self.folder, start, self._job) if start else None
+        return micropython.read_program(self.folder, start, self.job) if start else None
 
     @cached_property
     def code(self) -> Code:
         if self.aily:
             return self.aily.code
-        job, environment = self._job, self.environment
+        job, environment = self.job, self.environment
         named = self.named_tab
         if named and sketches.stands_alone(named, sketches.tabs_in(self.folder, job)):
             return Code(self.folder, (named,))
@@ -237,24 +236,24 @@ class Project:
             extra = environment.values("lib_extra_dirs")
             folders += [
                 environment.path("lib_dir"),
-                *(each.as_path(environment.folder, self._job) for each in extra),
+                *(each.as_path(environment.folder, self.job) for each in extra),
                 environment.path("libdeps_dir") / environment.name,
             ]
-        return tuple(require_inside(folder, self._job) for folder in dict.fromkeys(folders))
+        return tuple(require_inside(folder, self.job) for folder in dict.fromkeys(folders))
 
     @property
     def spare_library_folders(self) -> list[Path]:
         """What PlatformIO fetched for other environments."""
         root = self.environment.path("libdeps_dir") if self.environment else self.folder / ".pio" / "libdeps"
-        found = subfolders(root) if self._job.may_touch(root) else []
-        return [each for each in found if self._job.may_touch(each) and each not in self.library_folders]
+        found = subfolders(root) if self.job.may_touch(root) else []
+        return [each for each in found if self.job.may_touch(each) and each not in self.library_folders]
 
     @property
     def omissions(self) -> list[Setting]:
         """What PlatformIO would do and this build does not."""
         if not self.environment:
             return []
-        return [*self.environment.omissions, *unread_build_sections(self.library_folders, self._job)]
+        return [*self.environment.omissions, *unread_build_sections(self.library_folders, self.job)]
 
     def require_buildable(self) -> None:
         if self.environment:
@@ -274,7 +273,7 @@ class Project:
         for name, kind in _OTHER_KINDS.items():
             if file := self.file(name):
                 return f"{file} makes this a project in {kind}, which is not built or simulated."
-        inner = ", ".join(folder.name for folder in layout.inner_projects(self.folder, self._job)[:10])
+        inner = ", ".join(folder.name for folder in layout.inner_projects(self.folder, self.job)[:10])
         hint = f" These folders in it are sketches: {inner}." if inner else ""
         if scripts := sorted(file.name for file in self.folder.glob("*.py")):
             hint += f" For MicroPython, add a main.py or name the file to run, such as {scripts[0]}."
@@ -282,19 +281,19 @@ class Project:
 
     @property
     def named_tab(self) -> Path | None:
-        if self._target.is_dir() or self._target.suffix.lower() not in sketches.TAB_SUFFIXES:
+        if self.path.is_dir() or self.path.suffix.lower() not in sketches.TAB_SUFFIXES:
             return None
-        tabs = sketches.tabs_in(self.folder, self._job)
-        return next((tab for tab in tabs if tab.samefile(self._target)), self.folder / self._target.name)
+        tabs = sketches.tabs_in(self.folder, self.job)
+        return next((tab for tab in tabs if tab.samefile(self.path)), self.folder / self.path.name)
 
     @cached_property
     def _home(self) -> Path:
         """Where the code starts: the project's folder or, below Wokwi's files, one folder down."""
-        if any(layout.holds_code(each, self._job) for each in (self.folder, self.folder / "src")):
+        if any(layout.holds_code(each, self.job) for each in (self.folder, self.folder / "src")):
             return self.folder
         if not (self._diagram_file or self.file("diagram.json") or self.file("wokwi.toml")):
             return self.folder
-        inner = layout.inner_sketches(self.folder, self._job)
+        inner = layout.inner_sketches(self.folder, self.job)
         if len(inner) > 1:
             inner = [folder for folder in inner if folder.name in self.wokwi.hints] or inner
         if len(inner) > 1:
@@ -306,13 +305,18 @@ class Project:
         return inner[0] if inner else self.folder
 
 
+PathLike: TypeAlias = str | os.PathLike[str]
+Target: TypeAlias = PathLike | Project
+"""What the verbs work on: a project's folder, a file in it, or a project that is already loaded."""
+
+
 def load_project(
-    path: Path,
+    path: Target,
     job: Job | None = None,
     *,
     board: str | None = None,
-    diagram_file: Path | None = None,
-    libraries: Sequence[Path] = (),
+    diagram_file: PathLike | None = None,
+    libraries: Sequence[PathLike] = (),
 ) -> Project:
     """The project at `path`: a folder, or a sketch, settings or firmware file in it.
 
@@ -321,9 +325,22 @@ def load_project(
     """
     from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
 
+    diagram_file = Path(diagram_file) if diagram_file else None
+    libraries = tuple(map(Path, libraries))
+    if isinstance(path, Project):
+        own = (path.job, path.given_board, path._diagram_file, path.libraries)
+        job, board, diagram_file, libraries = (
+            job or own[0],
+            board or own[1],
+            diagram_file or own[2],
+            libraries or own[3],
+        )
+        if (job, board, diagram_file, libraries) == own:
+            return path
+        path = path.path
     job = job or Job()
     try:
-        path = require_inside(path.absolute(), job)
+        path = require_inside(Path(path).absolute(), job)
         if not path.exists():
             raise ProjectError(f"The project {path} does not exist. Give a project's folder or file.")
         is_known = path.name.lower().endswith(
