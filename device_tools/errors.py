@@ -2,7 +2,10 @@
 
 DeviceToolsError
 ├── ProjectError     the project is missing or unreadable, or names something that cannot be used
+│   └── LibraryError     one library cannot be installed; `install` reports it and goes on
+│       └── UnknownName
 ├── ToolchainError   a compiler or core is not installed, or does not run
+│   └── DownloadError
 ├── PortError        a serial port is busy, forbidden or gone, or the board on it does not answer
 ├── NotVerified      an upload ran, but nothing compared the board's flash with the program
 └── BuildFailed      a job that needs firmware got none; `build` itself gives a result that is not `ok`
@@ -24,8 +27,20 @@ class ProjectError(DeviceToolsError):
     """The project cannot be read or used."""
 
 
+class LibraryError(ProjectError):
+    """A library cannot be had as it is asked for, or what was fetched is damaged."""
+
+
+class UnknownName(LibraryError):
+    """The index has no library of that name."""
+
+
 class ToolchainError(DeviceToolsError):
     """A program that the job needs is unavailable."""
+
+
+class DownloadError(ToolchainError):
+    """A server cannot be reached, or does not have the file."""
 
 
 class PortError(DeviceToolsError):

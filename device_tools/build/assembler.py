@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.build.context import Workshop
+from device_tools.build.context import BuildContext
 from device_tools.build.process import from_tool
 
 # gcc before 10 drops -Wa options on the way to link-time assembly, but it passes a specs file on.
@@ -31,20 +31,22 @@ class Assembled:
     """Whether the assembler read files of its own accord. Such a result is not cached."""
 
 
-def run_watched(shop: Workshop, command: Sequence[str], scratch: Path, known: Collection[str]) -> Assembled:
+def run_watched(
+    context: BuildContext, command: Sequence[str], scratch: Path, known: Collection[str]
+) -> Assembled:
     """Runs a gcc command that may assemble. `known` are the files that the preprocessor reads."""
     (scratch / "watch.specs").write_text(_SPECS, "utf-8")
     command = [*command, "-specs=watch.specs"]
-    finished = shop.runner.run(command, scratch)
+    finished = context.runner.run(command, scratch)
     opened = [path for path in _opened_files(scratch) if path not in known]
-    shop.confinement.require(opened)
+    context.confinement.require(opened)
     output = finished.stderr
     if "Assembler messages:" in output:
-        again = shop.runner.run([*command, "-save-temps"], scratch)
+        again = context.runner.run([*command, "-save-temps"], scratch)
         listings = {file.name: from_tool(file.read_bytes()) for file in scratch.glob("*.s")}
         # After an error the assembler does not list what it opened.
         doubtful = not listings or any(_MAY_READ_FILES.search(text) for text in listings.values())
-        if shop.confinement.active and not finished.ok and doubtful:
+        if context.confinement.active and not finished.ok and doubtful:
             return Assembled(False, _WITHHELD, True)
         output = _MESSAGE.sub(lambda message: _relocate(message, listings), again.stderr)
     return Assembled(finished.ok, output, bool(opened))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from device_tools.build.assembler import Assembled, run_watched
-from device_tools.build.context import Rejected, Workshop
+from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.esp32 import clang
 from device_tools.build.flags import Flags
 from device_tools.build.has_include import asked_names, may_ask
@@ -87,71 +87,73 @@ class Compiled:
 
 
 def scan(
-    shop: Workshop, unit: Unit, includes: Sequence[Path], study: Callable[[bytes], Any] | None = None
+    context: BuildContext, unit: Unit, includes: Sequence[Path], study: Callable[[bytes], Any] | None = None
 ) -> Scan:
     """Preprocesses `unit`. What `study` makes of the text is cached with the rest."""
     if unit.text is None:
-        shop.confinement.require([unit.source])
-    command = [*_command(shop, unit, includes, "-"), "-E"]
-    command += [] if shop.target.is_wasm else ["-fno-working-directory"]
-    text = unit.text if unit.text is not None else shop.snapshot.content(str(unit.source))
+        context.confinement.require([unit.source])
+    command = [*_command(context, unit, includes, "-"), "-E"]
+    command += [] if context.target.is_wasm else ["-fno-working-directory"]
+    text = unit.text if unit.text is not None else context.snapshot.content(str(unit.source))
     if text is None:
         raise ProjectError(f"Cannot read {unit.source}: it is not an ordinary file of at most 64 MiB.")
-    key = key_of("scan", shop.toolchain.identity, command, digest(text), digest(_stand_in(shop, unit) or b""))
-    record, lasting = shop.store.recall(key), True
+    key = key_of(
+        "scan", context.toolchain.identity, command, digest(text), digest(_stand_in(context, unit) or b"")
+    )
+    record, lasting = context.store.recall(key), True
     if record is None:
         try:
-            record, lasting = _preprocess(shop, unit, includes, command, study)
+            record, lasting = _preprocess(context, unit, includes, command, study)
         except ProjectError:
             # Which outside file was included could depend on the answer about another.
-            if shop.confinement.active and not shop.target.is_wasm:
-                _require_lookups(shop, unit, includes, [], _ask_gcc(shop, unit, command))
+            if context.confinement.active and not context.target.is_wasm:
+                _require_lookups(context, unit, includes, [], _ask_gcc(context, unit, command))
             raise
         if lasting:
-            shop.store.remember(key, record)
+            context.store.remember(key, record)
     files, *rest = record.data
     scanned = Scan(files, dict(record.inputs), *rest)
-    if shop.confinement.active:
-        names = _asked_names(shop, unit, command, scanned, key_of("asked", key) if lasting else None)
-        _require_lookups(shop, unit, includes, files, [*names, *filter(None, [scanned.missing_header])])
-    shop.confinement.require(files)
+    if context.confinement.active:
+        names = _asked_names(context, unit, command, scanned, key_of("asked", key) if lasting else None)
+        _require_lookups(context, unit, includes, files, [*names, *filter(None, [scanned.missing_header])])
+    context.confinement.require(files)
     return scanned
 
 
-def compile_unit(shop: Workshop, unit: Unit, includes: Sequence[Path], scanned: Scan) -> Compiled:
+def compile_unit(context: BuildContext, unit: Unit, includes: Sequence[Path], scanned: Scan) -> Compiled:
     if scanned.digest is None:
         return Compiled(None, scanned.output)
     key = key_of(
         "object",
-        shop.toolchain.identity,
-        _command(shop, unit, None, ""),
+        context.toolchain.identity,
+        _command(context, unit, None, ""),
         digest(unit.text or b""),
         scanned.digest,
-        shop.snapshot.fingerprints(scanned.files),
+        context.snapshot.fingerprints(scanned.files),
     )
-    if record := shop.store.recall(key):
+    if record := context.store.recall(key):
         return Compiled(record.products["object"], record.data)
 
-    shop.job.progress(f"Compiling {'the sketch' if unit.text is not None else unit.source.name}")
-    with shop.store.scratch() as scratch:
-        _stage(shop, unit, scratch)
-        command = [*_command(shop, unit, includes, "unit.o"), *scanned.flags]
-        if shop.target.is_wasm:
-            finished = shop.runner.run(command, scratch)
+    context.job.progress(f"Compiling {'the sketch' if unit.text is not None else unit.source.name}")
+    with context.store.scratch() as scratch:
+        _stage(context, unit, scratch)
+        command = [*_command(context, unit, includes, "unit.o"), *scanned.flags]
+        if context.target.is_wasm:
+            finished = context.runner.run(command, scratch)
             run = Assembled(
-                finished.ok, clang.as_gcc_would(shop, finished, scratch, unit.source), read_files=False
+                finished.ok, clang.as_gcc_would(context, finished, scratch, unit.source), read_files=False
             )
         else:
-            run = run_watched(shop, command, scratch, scanned.files)
-        files, output = _split_output(shop, unit, run.output, scratch)
-        shop.snapshot.require_unchanged(scanned.files)
+            run = run_watched(context, command, scratch, scanned.files)
+        files, output = _split_output(context, unit, run.output, scratch)
+        context.snapshot.require_unchanged(scanned.files)
         if not run.ok:
             return Compiled(None, output)
         if files != scanned.files:
             raise SourcesChanged(str(unit.source))
-        product = shop.store.keep((scratch / "unit.o").read_bytes(), ".o")
+        product = context.store.keep((scratch / "unit.o").read_bytes(), ".o")
     if not run.read_files:
-        shop.store.remember(key, Record(output, {}, {"object": product}))
+        context.store.remember(key, Record(output, {}, {"object": product}))
     return Compiled(product, output)
 
 
@@ -163,32 +165,32 @@ def products_of(compiled: Sequence[Compiled]) -> list[Path]:
     return products
 
 
-def _project_flags(shop: Workshop, unit: Unit) -> list[Flags]:
-    return [shop.flags.everywhere, shop.flags.own] if unit.is_own else [shop.flags.everywhere]
+def _project_flags(context: BuildContext, unit: Unit) -> list[Flags]:
+    return [context.flags.everywhere, context.flags.own] if unit.is_own else [context.flags.everywhere]
 
 
-def _added_flags(shop: Workshop, unit: Unit) -> list[str]:
+def _added_flags(context: BuildContext, unit: Unit) -> list[str]:
     language = language_of(unit.source)
-    return [flag for group in _project_flags(shop, unit) for flag in group.compiling(language)]
+    return [flag for group in _project_flags(context, unit) for flag in group.compiling(language)]
 
 
-def _command(shop: Workshop, unit: Unit, includes: Sequence[Path] | None, output: str) -> list[str]:
+def _command(context: BuildContext, unit: Unit, includes: Sequence[Path] | None, output: str) -> list[str]:
     """Without `includes`, it leaves out all that only the preprocessor heeds."""
-    groups = _project_flags(shop, unit)
+    groups = _project_flags(context, unit)
     steering = [flag for group in groups for flag in group.preprocess if includes is not None]
     language = language_of(unit.source)
-    program, *arguments = shop.command(
+    program, *arguments = context.command(
         f"{language}.o",
         includes=[*steering, *(f"-I{folder}" for folder in includes or ())],
-        source_file=str(unit.source) if _stand_in(shop, unit) is None else unit.source.name,
+        source_file=str(unit.source) if _stand_in(context, unit) is None else unit.source.name,
         object_file=output,
     )
     if any("\n" in argument for argument in arguments):
         raise ProjectError(f"A line break in a file name keeps {unit.source} from being compiled. Rename it.")
-    added = _added_flags(shop, unit)
-    if shop.target.is_wasm:
+    added = _added_flags(context, unit)
+    if context.target.is_wasm:
         # Read as C, a file of assembly passes only if its conditions leave nothing of it.
-        own = clang.flags_for(shop, unit.source, unit.text or b"", language, added)
+        own = clang.flags_for(context, unit.source, unit.text or b"", language, added)
         return [
             program,
             arguments[0],
@@ -203,98 +205,102 @@ def _command(shop: Workshop, unit: Unit, includes: Sequence[Path] | None, output
     return [program, *arguments, *added, *_FLAGS, *unit.flags]
 
 
-def _stand_in(shop: Workshop, unit: Unit) -> bytes | None:
+def _stand_in(context: BuildContext, unit: Unit) -> bytes | None:
     """The text to compile in place of the source file, if any.
 
     Forced headers become #include lines, because -H does not list what -include opens.
     """
-    forced = [header for group in _project_flags(shop, unit) for header in group.forced]
+    forced = [header for group in _project_flags(context, unit) for header in group.forced]
     if not forced:
         return unit.text
     files = forced if unit.text is not None else [*forced, unit.source]
-    return b"".join(b'#include "%s"\n' % for_tool(file, shop.encoding) for file in files) + (unit.text or b"")
+    return b"".join(b'#include "%s"\n' % for_tool(file, context.encoding) for file in files) + (
+        unit.text or b""
+    )
 
 
-def _stage(shop: Workshop, unit: Unit, scratch: Path) -> None:
+def _stage(context: BuildContext, unit: Unit, scratch: Path) -> None:
     """Makes the files that the unit's command reads."""
-    if shop.target.is_wasm and language_of(unit.source) == "cpp":
-        clang.precompile(shop, _added_flags(shop, unit))
-    if (text := _stand_in(shop, unit)) is not None:
+    if context.target.is_wasm and language_of(unit.source) == "cpp":
+        clang.precompile(context, _added_flags(context, unit))
+    if (text := _stand_in(context, unit)) is not None:
         (scratch / unit.source.name).write_bytes(text)
 
 
-def _asked_names(shop: Workshop, unit: Unit, command: list[str], scanned: Scan, key: str | None) -> list[str]:
+def _asked_names(
+    context: BuildContext, unit: Unit, command: list[str], scanned: Scan, key: str | None
+) -> list[str]:
     """The operands of `__has_include`, cached under `key`. clang lists the files that it finds by itself."""
-    if shop.target.is_wasm:
+    if context.target.is_wasm:
         return []
-    if key and (record := shop.store.recall(key)):
+    if key and (record := context.store.recall(key)):
         return list(record.data)
-    texts = {file: shop.snapshot.content(file) or b"" for file in scanned.files}
-    own = [unit.text or b"", *(text for file, text in texts.items() if shop.job.may_touch(Path(file)))]
-    names = _ask_gcc(shop, unit, command) if may_ask(own, texts.values()) else []
+    texts = {file: context.snapshot.content(file) or b"" for file in scanned.files}
+    own = [unit.text or b"", *(text for file, text in texts.items() if context.job.may_touch(Path(file)))]
+    names = _ask_gcc(context, unit, command) if may_ask(own, texts.values()) else []
     if key:
-        shop.store.remember(key, Record(names, scanned.inputs, {}))
+        context.store.remember(key, Record(names, scanned.inputs, {}))
     return names
 
 
-def _ask_gcc(shop: Workshop, unit: Unit, command: list[str]) -> list[str]:
-    with shop.store.scratch() as scratch:
-        _stage(shop, unit, scratch)
-        return asked_names(shop, command, scratch)
+def _ask_gcc(context: BuildContext, unit: Unit, command: list[str]) -> list[str]:
+    with context.store.scratch() as scratch:
+        _stage(context, unit, scratch)
+        return asked_names(context, command, scratch)
 
 
 def _require_lookups(
-    shop: Workshop, unit: Unit, includes: Sequence[Path], files: list[str], names: list[str]
+    context: BuildContext, unit: Unit, includes: Sequence[Path], files: list[str], names: list[str]
 ) -> None:
     if names:
-        own = [Path(file).parent for file in files if shop.job.may_touch(Path(file))]
+        own = [Path(file).parent for file in files if context.job.may_touch(Path(file))]
         homes = list(dict.fromkeys([unit.home or unit.source.parent, *own]))
-        others = [*(Path(file).parent for file in files), *map(Path, _searched(shop, unit, includes))]
-        shop.confinement.require_lookups(names, homes, list(dict.fromkeys(others)))
+        others = [*(Path(file).parent for file in files), *map(Path, _searched(context, unit, includes))]
+        context.confinement.require_lookups(names, homes, list(dict.fromkeys(others)))
 
 
-def _searched(shop: Workshop, unit: Unit, includes: Sequence[Path]) -> list[str]:
-    added = [folder for group in _project_flags(shop, unit) for folder in group.folders]
-    return [*map(str, (*unit.looks_in, *added, *includes)), *shop.toolchain.include_folders]
+def _searched(context: BuildContext, unit: Unit, includes: Sequence[Path]) -> list[str]:
+    added = [folder for group in _project_flags(context, unit) for folder in group.folders]
+    return [*map(str, (*unit.looks_in, *added, *includes)), *context.toolchain.include_folders]
 
 
-def _split_output(shop: Workshop, unit: Unit, stderr: str, scratch: Path) -> tuple[list[str], str]:
+def _split_output(context: BuildContext, unit: Unit, stderr: str, scratch: Path) -> tuple[list[str], str]:
     """Parts the files that -H listed, which must all be allowed, from the messages."""
     listed = dict.fromkeys(_OPENED.findall(stderr))
     files = [name if Path(name).is_absolute() else str((scratch / name).resolve()) for name in listed]
-    shop.confinement.require(files)
+    context.confinement.require(files)
     lines = _OPENED.sub("", stderr).split("\n")
     output = "\n".join(line for line in lines if line not in listed and line != _GUARD_ADVICE)
     return ([str(unit.source), *files] if unit.text is None else files), output
 
 
 def _preprocess(
-    shop: Workshop,
+    context: BuildContext,
     unit: Unit,
     includes: Sequence[Path],
     command: list[str],
     study: Callable[[bytes], Any] | None,
 ) -> tuple[Record, bool]:
     """The scan's record, and whether it may be used again."""
-    snapshot = shop.snapshot
+    snapshot = context.snapshot
     while True:
         seen = snapshot.seen()
-        with shop.store.scratch() as scratch:
-            _stage(shop, unit, scratch)
-            finished = shop.runner.run(command, scratch)
+        with context.store.scratch() as scratch:
+            _stage(context, unit, scratch)
+            finished = context.runner.run(command, scratch)
             stderr = finished.stderr
-            if shop.target.is_wasm:
-                stderr = clang.as_gcc_would(shop, finished, scratch, unit.source)
-            files, output = _split_output(shop, unit, stderr, scratch)
+            if context.target.is_wasm:
+                stderr = clang.as_gcc_would(context, finished, scratch, unit.source)
+            files, output = _split_output(context, unit, stderr, scratch)
         texts = [unit.text or b"", *(snapshot.content(file) or b"" for file in files)]
-        searched = _searched(shop, unit, includes)
+        searched = _searched(context, unit, includes)
         inputs = snapshot.fingerprints([*files, *_places(files, texts, searched, output)])
         # A fingerprint taken after the run says what the run saw only if the file has long been still.
         if not any(name not in seen and snapshot.is_recent(name) for name in inputs):
             break
     snapshot.require_unchanged(files)
     findings = study(finished.stdout) if study and finished.ok else None
-    flags = clang.assembly_flags(unit.source, finished.stdout) if shop.target.is_wasm else []
+    flags = clang.assembly_flags(unit.source, finished.stdout) if context.target.is_wasm else []
     data = [files, digest(finished.stdout) if finished.ok else None, output, findings, flags]
     lasting = (
         (finished.ok or MISSING_HEADER.search(output) is not None)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from device_tools.build.compile_target import CompileTarget
 from device_tools.build.confinement import Confinement
 from device_tools.build.flags import ProjectFlags, read_flags
 from device_tools.build.process import CLANG_ENCODING, Runner, from_tool
 from device_tools.build.properties import Recipe
 from device_tools.build.store import Store
-from device_tools.build.target import Target
 from device_tools.build.toolchain import probe_toolchain
 from device_tools.project.platformio import Environment
 from device_tools.support.project_files import Setting
@@ -25,8 +25,10 @@ class Rejected(Exception):
         self.outputs = outputs
 
 
-class Workshop:
-    def __init__(self, target: Target, job: Job, environment: Environment | None = None) -> None:
+class BuildContext:
+    """The target, cache, process runner and compiler flags of one build."""
+
+    def __init__(self, target: CompileTarget, job: Job, environment: Environment | None = None) -> None:
         self.target = target
         self.job = job
         self.snapshot = Snapshot()
@@ -34,12 +36,9 @@ class Workshop:
         self.encoding = CLANG_ENCODING if target.is_wasm else None
         self.runner = Runner(target.compiler_folder, job, encoding=self.encoding)
         mcu = target.setting("build.mcu")
-        if target.is_wasm:
-            from device_tools.build.esp32.target import zig_toolchain
-
-            self.toolchain = zig_toolchain()
-        else:
-            self.toolchain = probe_toolchain(target.compiler_folder, mcu, self.runner, self.store)
+        self.toolchain = target.toolchain or probe_toolchain(
+            target.compiler_folder, mcu, self.runner, self.store
+        )
         self.confinement = Confinement(job, [*target.platforms, *map(Path, self.toolchain.include_folders)])
         self._recipes: dict[str, Recipe] = {}
         self.flags = ProjectFlags()

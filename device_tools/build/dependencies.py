@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from device_tools.build.compiler import Scan, Unit
-from device_tools.build.context import Rejected, Workshop
+from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.libraries import Library, LibraryIndex
 
 Scanner = Callable[[Unit, Sequence[Path]], Scan]
@@ -28,7 +28,7 @@ class Plan:
         self.includes.append(library.include_folder)
 
 
-def complete(plan: Plan, shop: Workshop, index: LibraryIndex, scanner: Scanner) -> None:
+def complete(plan: Plan, context: BuildContext, index: LibraryIndex, scanner: Scanner) -> None:
     """Adds libraries to `plan` until every unit has a scan made with the final include path."""
     scanned_with: dict[Unit, int] = {}
 
@@ -53,6 +53,6 @@ def complete(plan: Plan, shop: Workshop, index: LibraryIndex, scanner: Scanner) 
     resolve(plan.units[0])
     while outdated := [unit for unit in plan.units if is_outdated(unit)]:
         batch = [unit for unit in outdated if unit not in plan.scans] or outdated
-        shop.runner.each(rescan, batch)
+        context.runner.each(rescan, batch)
         for unit in batch:
             resolve(unit)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from device_tools.build.context import Workshop
+from device_tools.build.context import BuildContext
 from device_tools.errors import ProjectError
 
 # From gcc 10 on there is no __has_include__ to pass the question to, so the answer in this run is no.
@@ -42,7 +42,7 @@ def may_ask(own_texts: Iterable[bytes], all_texts: Iterable[bytes]) -> bool:
     return any(map(_MAY_BE_A_CONDITION.search, own_texts)) or any(b"__has_include" in t for t in all_texts)
 
 
-def asked_names(shop: Workshop, command: Sequence[str], scratch: Path) -> list[str]:
+def asked_names(context: BuildContext, command: Sequence[str], scratch: Path) -> list[str]:
     """`command` preprocesses a unit that is staged in `scratch`."""
     # Names that the project cannot know, and so cannot define anew.
     prefix = f"_{os.urandom(8).hex()}".encode()
@@ -52,7 +52,7 @@ def asked_names(shop: Workshop, command: Sequence[str], scratch: Path) -> list[s
     if _ASSEMBLY in command:
         command = ["c" if word == _ASSEMBLY else word for word in (*command, "-D__ASSEMBLER__")]
     command += ["-include", "has_include.wrapper", "-fmax-errors=0", "-Wno-fatal-errors"]
-    messages = shop.runner.run(command, scratch).stderr
+    messages = context.runner.run(command, scratch).stderr
     if unwrapped := _UNWRAPPED.search(messages):
         raise ProjectError(
             f"The project uses {unwrapped[1]}, which could look outside the folders that this build may "

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from device_tools.build.compile_target import ARCHITECTURE
 from device_tools.build.confinement import Confinement
 from device_tools.build.properties import read_properties
-from device_tools.build.target import ARCHITECTURE
 from device_tools.errors import ProjectError
-from device_tools.libs.requirements import key_of_name
+from device_tools.project.requirements import key_of_name
 from device_tools.support.sources import entries, find_sources, subfolders
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh")

@@ -16,7 +16,6 @@ from device_tools.errors import ToolchainError
 from device_tools.project import Project
 from simulator.boards.catalog import find_known_board, known_board
 from simulator.errors import InputError
-from simulator.support.job import Job
 
 _ARCHITECTURES = {"esp32c3": "rv32imc", "rp2040": "armv6m"}
 """For @native, @viper and assembly. The other chips are Xtensa."""
@@ -24,7 +23,7 @@ _PATIENCE_S = 30
 _ERROR = re.compile(r"(?:line (\d+)[^\n]*\n)?^(\w+Error: .*)", re.MULTILINE)
 
 
-def check_project(project: Project, job: Job) -> BuildResult:
+def check_project(project: Project) -> BuildResult:
     """Finds the first error of each .py file. The result's `firmware` is where the files were read from."""
     program, name = project.micropython, project.board.text
     assert program
@@ -35,7 +34,7 @@ def check_project(project: Project, job: Job) -> BuildResult:
     mcu, found = board.mcu if board else "", []
     with TemporaryDirectory() as folder:
         for path, content in program.files.items():
-            job.raise_if_cancelled()
+            project.job.raise_if_cancelled()
             if path.endswith(".py") and (said := _complaint(content, mcu, Path(folder))):
                 each = _diagnostic(program.shown_as.get(path, path), content, said)
                 block = program.origins.get(each.line or 0)

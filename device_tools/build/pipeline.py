@@ -8,22 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from device_tools.build.compile_target import CompileTarget
 from device_tools.build.compiler import MISSING_HEADER, Compiled, Scan, Unit, compile_unit, products_of, scan
-from device_tools.build.context import Rejected, Workshop
+from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.dependencies import Plan, complete
 from device_tools.build.diagnostics import DiagnosticReader, printable
 from device_tools.build.esp32 import unsimulated
-from device_tools.build.esp32.linker import link as link_for_simulator
 from device_tools.build.libraries import LibraryIndex, headers_in
 from device_tools.build.linker import Linked, TooLarge, archive, build_core, link, link_name
 from device_tools.build.locations import Locations, find_locations
 from device_tools.build.outside.boards import needs_outside_builder
 from device_tools.build.result import BuildResult, BuildTarget, Diagnostic
 from device_tools.build.sketch import Edit, Sketch
-from device_tools.build.target import Target, select_target
+from device_tools.build.target import select_target
+from device_tools.build.wasm_linker import link as link_for_simulator
 from device_tools.errors import DeviceToolsError, ProjectError, ToolchainError
-from device_tools.libs.requirements import BUILT_IN, key_of_name, readable
-from device_tools.project import Project, load_project
+from device_tools.project import PathLike, Project, Target, load_project
+from device_tools.project.requirements import BUILT_IN, key_of_name, readable
 from device_tools.project.sketches import stands_alone
 from device_tools.support.project_files import Setting
 from device_tools.support.snapshot import SourcesChanged
@@ -41,25 +42,24 @@ SECOND_SKETCH = "this file has a second setup(), and was left out. Remove it to 
 
 
 def build(
-    project: Path,
+    project: Target,
     *,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     target: BuildTarget | None = None,
     job: Job | None = None,
 ) -> BuildResult:
-    """Compiles the project at `project`, a folder or an .ino file.
+    """Compiles `project`: a folder, an .ino file or a loaded Project.
 
     `board` is a short name or an FQBN, and each of `libraries` is a library or a folder of them.
     `target` is by default `sim` where the board's sketches are simulated, and otherwise `chip`.
     """
-    job = job or Job()
     try:
         loaded = load_project(project, job, board=board, libraries=libraries)
         if loaded.micropython:
             from device_tools.build.mpy_cross import check_project
 
-            return check_project(loaded, job)
+            return check_project(loaded)
         if target == "sim":
             with loaded.board.placing_errors():
                 if find_board(loaded.board.text).engines == ("micropython",):
@@ -71,54 +71,41 @@ def build(
         if not is_for_simulator and needs_outside_builder(loaded):
             from device_tools.build.outside.choice import build_outside
 
-            return build_outside(loaded, libraries, job)
+            return build_outside(loaded)
     except OSError as error:
         raise _as_own_error(error) from error
-    return _attempt(
-        lambda: load_project(project, job, board=board, libraries=libraries), libraries, job, None, _Build.run
-    )
+    return _attempt(loaded, None, _Build.run)
 
 
 def build_to_simulate(
-    project: Project,
-    board: Board,
-    libraries: Sequence[Path],
-    job: Job,
-    while_linking: Callable[[], object] | None = None,
+    project: Project, board: Board, while_linking: Callable[[], object] | None = None
 ) -> BuildResult:
     """Refuses, before compiling, a project whose chip or clock is not the simulated board's."""
-    return _attempt(lambda: project, libraries, job, board, lambda each: each.run(while_linking))
+    return _attempt(project, board, lambda each: each.run(while_linking))
 
 
-def find_missing_header(
-    project: Project, libraries: Sequence[Path], job: Job
-) -> tuple[str, str | None] | None:
-    """The first header that nothing provides, and the slip in its #include, if any. It only preprocesses."""
-    return _attempt(lambda: project, libraries, job, None, _Build.missing_header)
+def find_missing_header(project: Project) -> tuple[str, str | None] | None:
+    """The first header that nothing provides, and any mistake in its #include. It only preprocesses."""
+    return _attempt(project, None, _Build.missing_header)
 
 
-def _attempt(
-    load: Callable[[], Project],
-    libraries: Sequence[Path],
-    job: Job,
-    runs_on: Board | None,
-    work: "Callable[[_Build], Outcome]",
-) -> Outcome:
+def _attempt(project: Project, runs_on: Board | None, work: "Callable[[_Build], Outcome]") -> Outcome:
+    job = project.job
     for _ in range(_ATTEMPTS):
         job.raise_if_cancelled()
-        project = load()
         try:
             project.require_buildable()
             locations = find_locations()
             target = _target_of(project, locations)
             if runs_on:
                 _require_same_chip(target, runs_on)
-            shop = Workshop(target, job, project.environment)
+            context = BuildContext(target, job, project.environment)
             if project.aily:
-                shop.flags.everywhere.preprocess += [f"-D{macro}" for macro in project.aily.macros]
-            result = work(_Build(project, shop, locations, libraries))
-            shop.store.prune_if_due()
+                context.flags.everywhere.preprocess += [f"-D{macro}" for macro in project.aily.macros]
+            result = work(_Build(project, context, locations))
+            context.store.prune_if_due()
         except SourcesChanged:
+            project = project.reloaded()
             continue
         except OSError as error:
             raise _as_own_error(error) from error
@@ -127,14 +114,14 @@ def _attempt(
     raise ProjectError(f"The files of {project.folder} kept changing while they were compiled. Build again.")
 
 
-def _target_of(project: Project, locations: Locations) -> Target:
+def _target_of(project: Project, locations: Locations) -> CompileTarget:
     board, environment = project.board, project.environment
     changes = environment.properties if environment and environment.is_for(board.text) else {}
     with board.placing_errors():
         return select_target(board.text, locations, changes, known=bool(board.place))
 
 
-def _require_same_chip(target: Target, board: Board) -> None:
+def _require_same_chip(target: CompileTarget, board: Board) -> None:
     mcu, clock_hz = target.setting("build.mcu"), target.number("build.f_cpu") or 0
     if (mcu, clock_hz) != (board.mcu, board.clock_hz):
         raise InputError(
@@ -183,42 +170,42 @@ def _as_own_error(error: OSError) -> DeviceToolsError | MachineError:
 
 
 class _Build:
-    def __init__(self, project: Project, shop: Workshop, locations: Locations, given: Sequence[Path]) -> None:
+    def __init__(self, project: Project, context: BuildContext, locations: Locations) -> None:
         self._project = project
-        self._shop = shop
-        self._sketch = Sketch(project.code, shop.encoding)
-        homes = [locations.sketchbook, *shop.target.platforms, *locations.ides, locations.data]
-        if shop.target.is_wasm:
+        self._context = context
+        self._sketch = Sketch(project.code, context.encoding)
+        homes = [locations.sketchbook, *context.target.platforms, *locations.ides, locations.data]
+        if context.target.is_wasm:
             # The Arduino IDE's own libraries, such as SD and Servo, are not for this chip.
-            homes = [*shop.target.platforms, locations.sketchbook]
+            homes = [*context.target.platforms, locations.sketchbook]
         installed = [home / "libraries" for home in homes] + project.spare_library_folders
-        self._declared = readable(project, shop.job)
+        self._declared = readable(project)
         ignored = project.environment.values("lib_ignore") if project.environment else []
         packaged = project.aily.packaged_libraries if project.aily else []
         generated = project.code.tabs[0] if project.generated else None
         for path in filter(None, [*packaged, generated]):
-            shop.confinement.trust_library(path)
+            context.confinement.trust_library(path)
         linked = [
             (project.folder / each.source).resolve() for each in self._declared if each.kind == "folder"
         ]
         self._index = LibraryIndex(
-            given,
+            project.libraries,
             project.library_folders,
             installed,
-            shop.confinement,
+            context.confinement,
             linked=[*linked, *packaged],
             ignored=[each.text for each in ignored],
-            architecture=shop.target.architecture,
+            architecture=context.target.architecture,
         )
         units = [self._sketch.for_scanning()] if project.code.tabs else []
-        self._copies = _sketches_saved_as_c(project) if shop.target.is_wasm else []
+        self._copies = _sketches_saved_as_c(project) if context.target.is_wasm else []
         units += [Unit(source, is_own=True) for source in project.code.sources if source not in self._copies]
-        self._plan = Plan(units, list(shop.target.core_folders))
+        self._plan = Plan(units, list(context.target.core_folders))
         self._reader = DiagnosticReader(project.folder, self._quotable, generated)
         self._warnings: list[str] = []
 
     def run(self, while_linking: Callable[[], object] | None = None) -> BuildResult:
-        target = self._shop.target
+        target = self._context.target
         result = BuildResult(
             ok=False,
             fqbn=target.fqbn,
@@ -239,7 +226,7 @@ class _Build:
         except Rejected as failure:
             result = replace(result, diagnostics=self._explain(failure))
             missing = MISSING_HEADER.search("\n".join(failure.outputs))
-            if missing and not self._slip(missing[1]):
+            if missing and not self._include_mistake(missing[1]):
                 command = _install_command(self._project.folder)
                 result = replace(result, missing_libraries=self._absent(), install_command=command)
         else:
@@ -256,50 +243,54 @@ class _Build:
             diagnostics=(*omitted, *result.diagnostics),
             libraries=tuple(library.folder for library in self._plan.libraries),
         )
-        return self._project.aily.naming_blocks(result) if self._project.aily else result
+        if not self._project.generated:
+            return result
+        from device_tools.build.block_diagnostics import with_blocks
+
+        return with_blocks(result, self._project)
 
     def missing_header(self) -> tuple[str, str | None] | None:
         try:
-            complete(self._plan, self._shop, self._index, self._scan)
+            complete(self._plan, self._context, self._index, self._scan)
         except Rejected as failure:
             if missing := MISSING_HEADER.search("\n".join(failure.outputs)):
-                return missing[1], self._slip(missing[1])
+                return missing[1], self._include_mistake(missing[1])
         return None
 
     def _absent(self) -> tuple[str, ...]:
         names = dict.fromkeys(each.name for each in self._declared if key_of_name(each.name) not in BUILT_IN)
         return tuple(printable(name) for name in names if self._index.named(name) is None)
 
-    def _slip(self, missing: str) -> str | None:
+    def _include_mistake(self, missing: str) -> str | None:
         """The hint, where it is sure that no library is lacking."""
-        if self._shop.target.is_wasm and unsimulated.is_header_of_the_core(missing):
+        if self._context.target.is_wasm and unsimulated.is_header_of_the_core(missing):
             return "it comes with the ESP32 core, and is not simulated"
         hint = self._hint_for_header(missing, f"<{missing}>")
         is_guess = hint and hint.startswith("did you mean") and f" {missing.lower()}?" not in hint.lower()
         return None if is_guess else hint
 
     def _make(self, while_linking: Callable[[], object] | None) -> Linked:
-        shop, plan = self._shop, self._plan
-        complete(plan, shop, self._index, self._scan)
+        context, plan = self._context, self._plan
+        complete(plan, context, self._index, self._scan)
         self._reader.libraries = [library.folder for library in plan.libraries]
-        compiled = shop.runner.each(self._compile, plan.units)
+        compiled = context.runner.each(self._compile, plan.units)
         inputs = dict(zip(plan.units, products_of(compiled), strict=True))
         self._warnings = [each.output for each in compiled]
         for library, units in plan.libraries.items():
             if units and library.properties.get("dot_a_linkage") == "true":
-                inputs[units[0]] = archive(shop, [inputs[unit] for unit in units])
+                inputs[units[0]] = archive(context, [inputs[unit] for unit in units])
                 for unit in units[1:]:
                     del inputs[unit]
         self._reader.link_inputs = {
             link_name(index, product): self._files_behind(unit)
             for index, (unit, product) in enumerate(inputs.items())
         }
-        objects = [*inputs.values(), *build_core(shop)]
-        shop.runner.meanwhile = while_linking
-        return (link_for_simulator if shop.target.is_wasm else link)(shop, objects)
+        objects = [*inputs.values(), *build_core(context)]
+        context.runner.meanwhile = while_linking
+        return (link_for_simulator if context.target.is_wasm else link)(context, objects)
 
     def _scan(self, unit: Unit, includes: Sequence[Path]) -> Scan:
-        return scan(self._shop, unit, includes, None if unit.text is None else self._prototypes)
+        return scan(self._context, unit, includes, None if unit.text is None else self._prototypes)
 
     def _prototypes(self, preprocessed: bytes) -> list[Edit]:
         from device_tools.build.prototypes import prototype_edits
@@ -310,7 +301,7 @@ class _Build:
         scanned = self._plan.scans[unit]
         if unit.text is not None:
             unit = self._sketch.for_compiling(scanned.findings or [])
-        return compile_unit(self._shop, unit, self._plan.includes, scanned)
+        return compile_unit(self._context, unit, self._plan.includes, scanned)
 
     def _files_behind(self, unit: Unit) -> list[str]:
         own = self._project.code.tabs if unit.text is not None else [unit.source]
@@ -318,11 +309,11 @@ class _Build:
         return [*map(str, own), *(file for file in self._plan.scans[unit].files if file.startswith(folder))]
 
     def _quotable(self, file: str) -> bytes | None:
-        return self._shop.snapshot.content(file) if self._shop.confinement.allows(file) else None
+        return self._context.snapshot.content(file) if self._context.confinement.allows(file) else None
 
     def _explain(self, failure: Rejected) -> tuple[Diagnostic, ...]:
         found = self._reader.read([*self._warnings, *failure.outputs])
-        if self._shop.target.is_wasm:
+        if self._context.target.is_wasm:
             found = [unsimulated.marked(each) for each in found]
         found = [self._with_suggestion(each) for each in found]
         if not any(each.severity == "error" for each in found):
@@ -345,7 +336,7 @@ class _Build:
             return f'a header of the project takes quotes: #include "{missing}"'
         if "\\" in missing:
             return "write / between folders, not \\"
-        known = (*self._index.header_names(), *own, *headers_in(self._shop.target.core_folders[0]))
+        known = (*self._index.header_names(), *own, *headers_in(self._context.target.core_folders[0]))
         names = {name.lower(): name for name in known if name != missing}
         close = difflib.get_close_matches(missing.lower(), names, n=1, cutoff=0.85)
         return f"did you mean {printable(names[close[0]])}?" if close else None

@@ -10,7 +10,6 @@ import functools
 import json
 import os
 import shutil
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,12 +18,12 @@ from typing import Any
 from device_tools.support.snapshot import Snapshot, digest, key_of, read_source, stamp
 from device_tools.support.sources import entries
 from simulator.support.atomic_files import atomic_file
+from simulator.support.cache import prune
 
 MAX_CACHE_BYTES = 512 * 2**20
 KEPT_S = 3600
 """Nothing is removed for this long after its last use, so a path that a build returned stays valid."""
 _PRUNE_PERIOD_S = 300
-_BLOCK_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,8 @@ def _own_version() -> str:
 
 
 class Store:
+    """A folder of cached records and their products."""
+
     def __init__(self, folder: Path, snapshot: Snapshot) -> None:
         self._folder = folder
         self._snapshot = snapshot
@@ -99,27 +100,8 @@ class Store:
             shutil.rmtree(folder, ignore_errors=True)
 
     def prune_if_due(self) -> None:
-        if not self._grew:
-            return
-        marker = self._folder / ".pruned"
-        if not marker.exists() or abs(time.time() - marker.stat().st_mtime) > _PRUNE_PERIOD_S:
-            marker.touch()
-            self._prune()
-
-    def _prune(self) -> None:
-        """Removes what killed builds left behind, then the least recently used files beyond the limit."""
-        found = []
-        for path in self._folder.iterdir():
-            with contextlib.suppress(OSError):
-                status = path.stat()
-                found.append((status.st_mtime, max(status.st_size, _BLOCK_BYTES), path))
-        total_bytes = 0
-        for _, size, path in sorted(found, reverse=True):
-            total_bytes += size
-            if total_bytes > MAX_CACHE_BYTES or path.suffix == ".tmp":
-                with contextlib.suppress(OSError):
-                    if time.time() - path.stat().st_mtime > KEPT_S:
-                        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if self._grew:
+            prune(self._folder, most_bytes=MAX_CACHE_BYTES, kept_s=KEPT_S, period_s=_PRUNE_PERIOD_S)
 
     def _record_file(self, key: str) -> Path:
         return self._folder / f"{key_of(key, _own_version())}.record"

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from device_tools.build.compile_target import ARCHITECTURE, CompileTarget
 from device_tools.build.install import install_advice
 from device_tools.build.locations import Core, Locations, compiler_override, has_compiler
 from device_tools.build.properties import THIS_OS, expand, read_properties, subtree
 from device_tools.errors import ToolchainError
 from simulator.boards.catalog import BOARDS, known_board
 from simulator.errors import InputError
-
-ARCHITECTURE = "avr"
 
 _NOT_BUILT = ("pico",)
 _FQBN = re.compile(r"([\w.-]+):([\w.-]+):([\w.-]+)(?::(.*))?")
@@ -30,37 +28,9 @@ _DEFAULTS = {
 }
 
 
-@dataclass(frozen=True)
-class Target:
-    """One board with its menu options chosen."""
-
-    fqbn: str
-    properties: dict[str, str]
-    """platform.txt and boards.txt merged. Folders are left as placeholders, for `paths` to fill."""
-    paths: dict[str, str]
-    platforms: tuple[Path, ...]
-    """The board's platform, then those from which it borrows its core or variant."""
-    core_folders: tuple[Path, ...]
-    """The core's sources, then the variant's if there is one."""
-    compiler_folder: Path
-    architecture: str = ARCHITECTURE
-
-    @property
-    def is_wasm(self) -> bool:
-        """Whether it is compiled for the simulator alone, with clang."""
-        return self.architecture != ARCHITECTURE
-
-    def setting(self, key: str) -> str:
-        return expand(self.properties.get(key, ""), self.properties)
-
-    def number(self, key: str) -> int | None:
-        digits = re.fullmatch(r"(\d+)[UL]*", self.setting(key), re.IGNORECASE)
-        return int(digits[1]) if digits else None
-
-
 def select_target(
     board: str, locations: Locations, changes: Mapping[str, str] | None = None, *, known: bool = False
-) -> Target:
+) -> CompileTarget:
     """The target for a short name or an FQBN. `known` says that the name is a real board's, if not ours."""
     if (simulated := known_board(board)) and "sketch" in simulated.engines:
         from device_tools.build.esp32.target import esp32_target
@@ -97,7 +67,7 @@ def select_target(
         "build.core.platform.path": lender.folder,
         "build.system.path": lender.folder / "system",
     }
-    return Target(
+    return CompileTarget(
         fqbn=fqbn,
         properties=properties,
         paths={key: str(path) for key, path in paths.items()} | {"compiler.path": f"{compiler}/"},

@@ -24,7 +24,7 @@ def flash_project(
     project: Project, port: str | SerialPort, attached: Board | None, baud: int | None, progress: Progress
 ) -> FlashResult:
     try:
-        built = check_project(project, progress.job)
+        built = check_project(project)
     except OSError as error:
         raise ProjectError(f"Cannot read {error.filename or project.folder}: {error.strerror}.") from error
     if not built.ok:

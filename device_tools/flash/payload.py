@@ -1,6 +1,6 @@
 """Turns a project or a firmware file into an upload that is ready to run. No port is touched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,8 +14,9 @@ from device_tools.flash import avrdude, esptool, recipe
 from device_tools.flash.avr_settings import avr_settings
 from device_tools.flash.esp_plan import EspPlan, plan_binary, plan_flasher_args
 from device_tools.flash.result import FlashResult
-from device_tools.project import Project, load_project
+from device_tools.project import Kind, Project
 from device_tools.project.firmware import Choice, choose_firmware
+from device_tools.project.kind import FLASHER_ARGS, firmware_kind
 from device_tools.support.project_files import find_file, require_inside
 from device_tools.support.upload_progress import Progress
 from simulator.boards.catalog import Board, known_board
@@ -27,17 +28,11 @@ from simulator.support.job import Job
 
 Upload = Callable[[str, Progress], FlashResult]
 
-IMAGE_SUFFIXES = (*SUFFIXES, ".bin", ".uf2")
 
-_FLASHER_ARGS = "flasher_args.json"
-
-
-def choose_for_board(
-    project: Project, name: str, libraries: Sequence[Path], job: Job, *, prebuilt: bool = False
-) -> Choice:
+def choose_for_board(project: Project, name: str, *, prebuilt: bool = False) -> Choice:
     """Whether the board called `name` gets the firmware that wokwi.toml names, or a build of the sources."""
-    choice = choose_firmware(project, _suffixes_for(project, name), libraries, job, prebuilt=prebuilt)
-    if choice.image and not choice.image.name.lower().endswith((*IMAGE_SUFFIXES, _FLASHER_ARGS)):
+    choice = choose_firmware(project, _suffixes_for(project, name), prebuilt=prebuilt)
+    if choice.image and firmware_kind(choice.image) not in (Kind.HEX_OR_ELF, Kind.BINARY):
         raise ProjectError(f"wokwi.toml names {choice.image}, which is no firmware that can be flashed.")
     return choice
 
@@ -56,37 +51,37 @@ def _suffixes_for(project: Project, name: str) -> tuple[str, ...]:
     return (".hex", ".bin", ".uf2") if architecture and not project.environment else ()
 
 
-def prepare_upload(
-    target: Path,
-    board: str | None,
-    attached: Board | None,
-    libraries: Sequence[Path],
-    baud: int | None,
-    job: Job,
-) -> tuple[Upload, BuildResult | None]:
-    """`attached` is what the port says of itself. It counts where nothing else names the board."""
-    require_inside(target, job)
-    suffix = "" if target.is_dir() else target.suffix.lower()
-    if suffix == ".wasm":
+def file_upload(file: Path, board: str | None, attached: Board | None, baud: int | None, job: Job) -> Upload:
+    """The upload of a firmware file. `attached` is the board as its port names it."""
+    kind, name = firmware_kind(require_inside(file, job)), board or (attached.name if attached else None)
+    if kind is Kind.WASM:
         raise InputError(
-            f"{target.name} was built for the simulator, and no chip can run it. Flash the project's folder."
+            f"{file.name} was built for the simulator, and no chip can run it. Flash the project's folder."
         )
-    listing = target if target.name.lower() == _FLASHER_ARGS else None
-    if listing := listing or (find_file(target, _FLASHER_ARGS, job) if target.is_dir() else None):
-        return _esp(plan_flasher_args(listing, job), board, baud), None
-    if suffix in (".bin", ".uf2"):
-        return _binary(target, board or (attached.name if attached else None), baud, job), None
+    if file.name.lower() == FLASHER_ARGS:
+        return _esp(plan_flasher_args(file, job), board, baud)
+    if kind is Kind.HEX_OR_ELF and name:
+        return _avr(file, name, baud) if is_avr(name) else _by_arduino_cli(file, name, baud)
+    return _binary(file, name, baud, job)
 
-    project = load_project(target, job, board=board, libraries=libraries)
+
+def project_upload(
+    project: Project, board: str | None, attached: Board | None, baud: int | None
+) -> tuple[Upload, BuildResult | None]:
+    """The upload of a project, and its build if it needed one. `attached` counts where no board is named."""
+    job = project.job
+    if project.kind in (Kind.WASM, Kind.BINARY):
+        return file_upload(project.path, board, attached, baud, job), None
+    if project.path.is_dir() and (listing := find_file(project.path, FLASHER_ARGS, job)):
+        return file_upload(listing, board, attached, baud, job), None
     name = board or (project.board.text if project.board.place or not attached else attached.name)
-    if suffix in SUFFIXES:
-        return _avr(target, name, baud) if is_avr(name) else _by_arduino_cli(target, name, baud), None
-    if image := choose_for_board(project, name, libraries, job).image:
+    if project.kind is Kind.HEX_OR_ELF:
+        return file_upload(project.path, name, attached, baud, job), None
+    if image := choose_for_board(project, name).image:
         speed = baud or (_own_speed(project) if is_avr(name) else None)
-        upload, _ = prepare_upload(image, name, attached, libraries, speed, job)
+        upload = file_upload(image, name, attached, speed, job)
         return partial(_noting, upload, f"Firmware: {Choice(image).title(project, '')}."), None
-    given = board if name == project.board.text else name
-    result = build(target, board=given, libraries=libraries, job=job, target="chip")
+    result = build(project if name == project.board.text else project.for_board(name), target="chip")
     if result.firmware is None:
         raise BuildFailed(result)
     if result.upload:

@@ -7,27 +7,27 @@ from pathlib import Path
 
 from device_tools.errors import ProjectError
 from device_tools.flash.result import INCOMPLETE, FlashResult, not_verified
-from device_tools.project import load_project
+from device_tools.project import Kind, PathLike, Project, Target, load_project
+from device_tools.project.kind import firmware_kind
 from device_tools.serial.lock import PortLock
 from device_tools.serial.port import FASTEST_BAUD, SerialPort
 from device_tools.serial.ports import choose_port, port_info
 from device_tools.support.upload_progress import Progress
 from simulator.errors import Cancelled, InputError
-from simulator.images.firmware import SUFFIXES
 from simulator.support.job import Job
 
 
 def is_image(target: Path) -> bool:
-    """Whether it is firmware for a real chip, or a list of such, which belongs to no project."""
-    return not target.is_dir() and target.suffix.lower() in (".bin", ".uf2", ".json")
+    """Whether it is firmware that only a real chip runs, which belongs to no project."""
+    return firmware_kind(target) is Kind.BINARY
 
 
 def flash(
-    target: Path,
+    target: Target,
     port: str | SerialPort | None,
     *,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     baud: int | None = None,
     accept_unverified: bool = False,
     job: Job | None = None,
@@ -39,9 +39,9 @@ def flash(
     An upload that nothing read back raises NotVerified, unless that is accepted.
     """
     from device_tools.flash.access import require_free
-    from device_tools.flash.payload import prepare_upload
+    from device_tools.flash.payload import file_upload, project_upload
 
-    job = job or Job()
+    job = job or (target.job if isinstance(target, Project) else Job())
     if baud is not None and not 0 < baud <= FASTEST_BAUD:
         raise InputError(f"{baud} is no baud rate. Usual ones for an upload are 57600 and 115200.")
     if isinstance(port, SerialPort):
@@ -50,17 +50,20 @@ def flash(
         monitor, name = None, choose_port(port)
         attached = info.board if (info := port_info(name)) else None
     progress = Progress(job)
-    if not is_image(target) and (target.is_dir() or target.suffix.lower() not in SUFFIXES):
-        project = load_project(target, job, board=board, libraries=libraries)
-        if project.micropython_start:
-            from device_tools.flash.micropython import flash_project
+    source = _load(target, job, board, libraries)
+    if isinstance(source, Project) and source.kind is Kind.MICROPYTHON:
+        from device_tools.flash.micropython import flash_project
 
-            return flash_project(project, monitor or name, attached, baud, progress)
+        return flash_project(source, monitor or name, attached, baud, progress)
     with nullcontext() if monitor else PortLock(name):
         try:
-            upload, built = prepare_upload(target.absolute(), board, attached, libraries, baud, job)
+            if isinstance(source, Project):
+                upload, built = project_upload(source, board or source.given_board, attached, baud)
+            else:
+                upload, built = file_upload(source, board, attached, baud, job), None
         except OSError as error:
-            raise ProjectError(f"Cannot read {error.filename or target}: {error.strerror}.") from error
+            path = source.path if isinstance(source, Project) else source
+            raise ProjectError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
         job.raise_if_cancelled()
         with monitor.paused() if monitor else nullcontext():
             name = monitor.name if monitor else name
@@ -73,3 +76,12 @@ def flash(
     if not (result.verified or accept_unverified):
         raise not_verified(result)
     return replace(result, build=built)
+
+
+def _load(target: Target, job: Job, board: str | None, libraries: Sequence[PathLike]) -> Project | Path:
+    """The project, or the path of an image that belongs to none."""
+    if isinstance(target, Project):
+        board = None if board and board == target.board.text else board
+    elif is_image(Path(target)):
+        return Path(target).absolute()
+    return load_project(target, job, board=board, libraries=libraries)

@@ -1,13 +1,13 @@
 """What a bench is to run: a project or a firmware file, with its board and its diagram."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from device_tools.build.pipeline import build
 from device_tools.errors import BuildFailed
-from device_tools.flash.payload import IMAGE_SUFFIXES, choose_for_board
-from device_tools.project import load_project
+from device_tools.flash.payload import choose_for_board
+from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice
 from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulate.prepare import prepare
@@ -18,7 +18,10 @@ from simulator.support.job import Job
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    target: Path
+    """The firmware and circuit of a test on real hardware."""
+
+    target: Project | Path
+    """The project to flash, or the firmware file that its wokwi.toml names."""
     board_name: str
     """As the user or the project gives it, with an FQBN's options."""
     board: Board | None
@@ -32,49 +35,36 @@ class Program:
 
 
 def load_program(
-    target: Path,
+    target: Target,
     *,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     prebuilt: bool = False,
     job: Job | None = None,
 ) -> Program:
-    """Raises BuildFailed. A board that is not simulated is built for only when it is flashed."""
+    """Loads what a bench is to run. Raises BuildFailed. Only an AVR's sketch is built before its flash."""
     project = load_project(target, job, board=board, libraries=libraries)
     name = project.board.text
     known = known_board(name)
-    if project.micropython:
-        if not (built := build(target, board=board, libraries=libraries, job=job)).ok:
+    program = Program(project, name, known, project.diagram, libraries=project.libraries)
+    if project.kind is Kind.MICROPYTHON:
+        if not (built := build(project)).ok:
             raise BuildFailed(built)
-        own_parts = find_own_parts(project.circuit_folder, project.diagram, job or Job())
+        own_parts = find_own_parts(project.circuit_folder, project.diagram, project.job)
         title = Choice().title(project, "on the board's own MicroPython")
-        return Program(
-            target,
-            name,
-            known,
-            project.diagram,
-            own_parts,
-            libraries,
-            is_micropython=True,
-            firmware_title=title,
-        )
+        return replace(program, own_parts=own_parts, is_micropython=True, firmware_title=title)
     if known and "avr" in known.engines:
-        ready = prepare(target, board=board, libraries=libraries, prebuilt=prebuilt, job=job)
-        flashed = target if ready.build else ready.firmware
-        return Program(
-            flashed,
-            name,
-            ready.board,
-            ready.diagram,
-            ready.own_parts,
-            libraries,
-            ready.omissions,
+        ready = prepare(project, prebuilt=prebuilt)
+        return replace(
+            program,
+            target=project if ready.build else ready.firmware,
+            board=ready.board,
+            own_parts=ready.own_parts,
+            omissions=ready.omissions,
             firmware_title=ready.firmware_title,
         )
-    if not target.is_dir() and target.suffix.lower() in IMAGE_SUFFIXES:
-        flashed, title = target, f"{target.name}, as given"
-    else:
-        choice = choose_for_board(project, name, libraries, job or Job(), prebuilt=prebuilt)
-        flashed = choice.image or target
-        title = choice.title(project, f"built for the {known.title if known else name}")
-    return Program(flashed, name, known, project.diagram, libraries=libraries, firmware_title=title)
+    if project.kind.is_firmware:
+        return replace(program, firmware_title=f"{project.path.name}, as given")
+    choice = choose_for_board(project, name, prebuilt=prebuilt)
+    title = choice.title(project, f"built for the {known.title if known else name}")
+    return replace(program, target=choice.image or project, firmware_title=title)

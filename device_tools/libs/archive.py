@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from device_tools.libs.errors import LibraryError
+from device_tools.errors import LibraryError
 from simulator.errors import is_machine_fault
 from simulator.support.job import Job
 

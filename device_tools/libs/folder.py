@@ -11,9 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from device_tools.errors import ProjectError
+from device_tools.errors import LibraryError, ProjectError
 from device_tools.libs.archive import UNSAFE_NAME
-from device_tools.libs.errors import LibraryError
 from device_tools.libs.lock import FORMAT, Pin
 from device_tools.support.project_files import read_settings, require_inside
 from simulator.support.job import Job
@@ -23,7 +22,7 @@ _STAGING = ".aily-lex-installing"
 _LITTER = (RECEIPT, ".DS_Store", "Thumbs.db")
 
 
-class Shelf:
+class LibraryFolder:
     def __init__(self, project: Path, job: Job) -> None:
         self.folder = require_inside(project / "libraries", job)
         self._job = job

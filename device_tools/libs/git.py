@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from device_tools.build.process import Finished, Runner, from_tool, without_secrets
-from device_tools.libs.errors import DownloadError, LibraryError
+from device_tools.errors import DownloadError, LibraryError
 from device_tools.libs.web import checked_addresses, parse_url
 from simulator.support.job import Job
 

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from device_tools.libs.errors import LibraryError
+from device_tools.errors import LibraryError
 from device_tools.libs.index import Entry, Index
-from device_tools.libs.requirements import key_of_name
+from device_tools.project.requirements import key_of_name
 from simulator.boards.catalog import known_board
 
 # A sketch's author writes these, and often keeps them out of git.

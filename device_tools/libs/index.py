@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from device_tools.libs.errors import DownloadError
-from device_tools.libs.requirements import key_of_name
-from device_tools.libs.versions import is_stable, order
+from device_tools.errors import DownloadError
+from device_tools.project.requirements import key_of_name
+from device_tools.project.versions import is_stable, order
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 

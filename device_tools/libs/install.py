@@ -9,31 +9,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from device_tools.build.pipeline import find_missing_header
-from device_tools.errors import ProjectError, ToolchainError
-from device_tools.libs.errors import LibraryError
+from device_tools.errors import LibraryError, ProjectError, ToolchainError
 from device_tools.libs.fetch import FROM_INDEX
 from device_tools.libs.headers import provider_of
 from device_tools.libs.index import Index
 from device_tools.libs.installer import Installer
-from device_tools.libs.requirements import Requirement, declared, key_of_name, parse, readable
 from device_tools.libs.result import InstallResult
-from device_tools.project import Project, load_project
+from device_tools.project import PathLike, Project, Target, load_project
+from device_tools.project.requirements import Requirement, declared, key_of_name, parse, readable
 from device_tools.support.project_files import Setting
 from simulator.errors import InputError, MachineError, is_machine_fault
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
-
-__all__ = ["InstallResult", "install"]
 
 _BY_NAME = "asked for by name"
 _LOOK_FOR_CANCEL_S = 0.1
 
 
 def install(
-    project: Path,
+    project: Target,
     names: Sequence[str] = (),
     *,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     job: Job | None = None,
     board: str | None = None,
     update: bool = False,
@@ -44,7 +41,7 @@ def install(
     Each of `names` is written as in `lib_deps`, or is a header. Without any, it gets all that the project
     needs. What is in `libraries` counts as present. `update` sets the locked versions aside.
     """
-    job = job or Job()
+    job = job or (project.job if isinstance(project, Project) else Job())
     # The includes are followed by several builds, which would each ask again.
     job = replace(
         job, permit_code=functools.cache(job.permit_code), permit_web=functools.cache(job.permit_web)
@@ -53,12 +50,12 @@ def install(
     index = Index(job, index_url)
     try:
         with _alone_in(found.folder, job):
-            installer = Installer(found, libraries, index, job, update)
+            installer = Installer(found, index, update)
             if names:
-                _install_named(names, found, installer, index, job)
+                _install_named([names] if isinstance(names, str) else names, found, installer, index)
             else:
-                _install_declared(found, installer, job)
-                _install_included(found, libraries, installer, index, job)
+                _install_declared(found, installer)
+                _install_included(found, installer, index)
             return installer.result()
     except OSError as error:
         kind = MachineError if is_machine_fault(error) else ProjectError
@@ -82,19 +79,17 @@ def _alone_in(folder: Path, job: Job) -> Iterator[None]:
         lock.release()
 
 
-def _parsed(lines: Sequence[Setting], project: Project, installer: Installer, job: Job) -> list[Requirement]:
+def _parsed(lines: Sequence[Setting], project: Project, installer: Installer) -> list[Requirement]:
     found = []
     for line in lines:
         with installer.reporting(line.text, line.place):
-            found.append(parse(line, project, job))
+            found.append(parse(line, project))
             installer.limit(found[-1])
     return found
 
 
-def _install_named(
-    names: Sequence[str], project: Project, installer: Installer, index: Index, job: Job
-) -> None:
-    listed = readable(project, job)
+def _install_named(names: Sequence[str], project: Project, installer: Installer, index: Index) -> None:
+    listed = readable(project)
     for each in listed:
         installer.limit(each)
     lines = []
@@ -102,12 +97,12 @@ def _install_named(
         with installer.reporting(name, _BY_NAME):
             is_header = name.endswith((".h", ".hpp")) and index.named(name) is None
             lines.append(Setting(_provider(name, project, installer, index) if is_header else name, _BY_NAME))
-    wanted = _parsed(lines, project, installer, job)
+    wanted = _parsed(lines, project, installer)
     installer.meet(wanted, asked=wanted)
 
 
-def _install_declared(project: Project, installer: Installer, job: Job) -> None:
-    listed = _parsed(declared(project), project, installer, job)
+def _install_declared(project: Project, installer: Installer) -> None:
+    listed = _parsed(declared(project), project, installer)
     names = {key_of_name(each.name) for each in listed}
     lock = installer.lock
     remembered = [
@@ -115,17 +110,15 @@ def _install_declared(project: Project, installer: Installer, job: Job) -> None:
         for key, text in lock.asked.items()
         if key not in names or lock.pins[key].source != FROM_INDEX
     ]
-    installer.meet([*listed, *_parsed(remembered, project, installer, job)])
+    installer.meet([*listed, *_parsed(remembered, project, installer)])
 
 
-def _install_included(
-    project: Project, libraries: Sequence[Path], installer: Installer, index: Index, job: Job
-) -> None:
+def _install_included(project: Project, installer: Installer, index: Index) -> None:
     """The preprocessor names one missing header at a time, and none that is in a false #if."""
     tried: set[str] = set()
     while project.code:
         try:
-            missing = find_missing_header(project, libraries, job)
+            missing = find_missing_header(project)
         except (InputError, ToolchainError) as error:
             installer.notes.append(f"The includes were not checked. {error}")
             return
@@ -140,7 +133,7 @@ def _install_included(
                 raise LibraryError("it may be in a library that failed above, so no other was sought for it.")
             tried.add(header)
             wanted = [
-                parse(Setting(_provider(header, project, installer, index), f"it has {header}"), project, job)
+                parse(Setting(_provider(header, project, installer, index), f"it has {header}"), project)
             ]
             installer.meet(wanted, asked=wanted)
         if len(installer.problems) > count:

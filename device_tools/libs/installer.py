@@ -8,23 +8,24 @@ from pathlib import Path
 
 from device_tools.build.confinement import Confinement
 from device_tools.build.libraries import Library, LibraryIndex
-from device_tools.errors import ToolchainError
-from device_tools.libs.errors import LibraryError, UnknownName
+from device_tools.errors import LibraryError, ToolchainError, UnknownName
 from device_tools.libs.fetch import FROM_INDEX, Fetched, fetch_release, fetch_source
-from device_tools.libs.folder import Shelf
+from device_tools.libs.folder import LibraryFolder
 from device_tools.libs.index import Entry, Index, Release
 from device_tools.libs.lock import Lock, Pin
-from device_tools.libs.requirements import BUILT_IN, Requirement, dependency, key_of_name, needs_of
 from device_tools.libs.result import Installed, InstallResult
-from device_tools.libs.versions import satisfies
 from device_tools.project import Project
-from simulator.support.job import Job
+from device_tools.project.requirements import BUILT_IN, Requirement, dependency, key_of_name, needs_of
+from device_tools.project.versions import satisfies
 
 MAX_LIBRARIES = 200
 
 
 class Installer:
-    def __init__(self, project: Project, given: Sequence[Path], index: Index, job: Job, update: bool) -> None:
+    """Installs libraries into one project, and collects what was done and what failed."""
+
+    def __init__(self, project: Project, index: Index, update: bool) -> None:
+        job, given = project.job, project.libraries
         self.lock = Lock(project.folder, job)
         self.notes: list[str] = []
         self.problems: list[str] = []
@@ -32,7 +33,7 @@ class Installer:
         """Whether a library that exists could not be had. A stranger's must then not take its place."""
         self._project, self._given, self._index, self._job, self._update = project, given, index, job, update
         self._confinement = Confinement(job, given)
-        self._shelf = Shelf(project.folder, job)
+        self._installed = LibraryFolder(project.folder, job)
         self._limits: dict[str, list[Requirement]] = defaultdict(list)
         self._done: dict[str, Installed] = {}
         self._is_unavailable = False
@@ -94,7 +95,7 @@ class Installer:
             self.notes.append(f"For {wanted.text}, the index has {entry.name} from {entry.repository}.")
         locked = locked if locked and locked.source == FROM_INDEX else None
         release = self._release(entry, locked)
-        with self._shelf.staging() as staging:
+        with self._installed.staging() as staging:
             fetched = fetch_release(entry.name, release, locked, self._index, staging, self._job)
             needs = self._place(fetched, asked)
         return [*(dependency(name, versions, entry.name) for name, versions in release.dependencies), *needs]
@@ -111,10 +112,10 @@ class Installer:
         pins = () if self._update else self.lock.pins.values()
         locked = next((pin for pin in pins if pin.source == wanted.source), None)
         library = self._find(locked.name if locked else wanted.name)
-        receipt = self._shelf.receipt(library.folder) if library else None
+        receipt = self._installed.receipt(library.folder) if library else None
         if library and (receipt is None or receipt == locked):
             return self._use(library, receipt, asked)
-        with self._shelf.staging() as staging:
+        with self._installed.staging() as staging:
             return self._place(fetch_source(wanted, locked, self._project.folder, staging, self._job), asked)
 
     def _keep(self, name: str, asked: str | None) -> list[Requirement] | None:
@@ -125,7 +126,7 @@ class Installer:
         library = self._find(name)
         if library is None:
             return None
-        receipt = self._shelf.receipt(library.folder)
+        receipt = self._installed.receipt(library.folder)
         version = receipt.version if receipt else library.properties.get("version", "")
         suits = not version or self._admits(name, version)
         if receipt and not (done and receipt.source != FROM_INDEX):
@@ -181,11 +182,11 @@ class Installer:
     def _place(self, fetched: Fetched, asked: str | None) -> list[Requirement]:
         pin = fetched.pin
         there = self._find(pin.name)
-        former = there.folder if there and there.folder.parent == self._shelf.folder else None
-        receipt = self._shelf.receipt(former) if former else None
+        former = there.folder if there and there.folder.parent == self._installed.folder else None
+        receipt = self._installed.receipt(former) if former else None
         if there and (receipt == pin or (receipt is None and there.chosen and pin.source != FROM_INDEX)):
             return self._use(there, receipt, asked)
-        folder = self._shelf.place(fetched.folder, pin, former)
+        folder = self._installed.place(fetched.folder, pin, former)
         self.lock.record(pin, asked)
         if fetched.left_out:
             self.notes.append(f"Left out of {pin.name}: {', '.join(fetched.left_out[:5])}.")
@@ -195,7 +196,7 @@ class Installer:
         if receipt:
             self.lock.record(receipt, asked)
             return self._accept(receipt.name, receipt.version, library.folder, is_new=False)
-        if library.folder.parent == self._shelf.folder:
+        if library.folder.parent == self._installed.folder:
             self.notes.append(f"{library.name} is your own, or edited, and was kept as it is.")
         return self._accept(library.name, library.properties.get("version", ""), library.folder, is_new=False)
 

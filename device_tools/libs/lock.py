@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from device_tools.errors import ProjectError
-from device_tools.libs.requirements import key_of_name
+from device_tools.project.requirements import key_of_name
 from device_tools.support.project_files import read_settings, require_inside
 from simulator.support.atomic_files import atomic_file
 from simulator.support.job import Job

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import httpx
 
-from device_tools.libs.errors import DownloadError, LibraryError
+from device_tools.errors import DownloadError, LibraryError
 from device_tools.support.proxies import is_left_to_proxy, made_up, proxy_for
 from simulator.support.job import Job
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from device_tools.blocks.packages import Packages
 from device_tools.blocks.workspace import FILE_NAME, read_workspace
-from device_tools.build.result import BuildResult
 from device_tools.build.store import Store
 from device_tools.errors import ProjectError
 from device_tools.project import sketches
@@ -131,13 +130,6 @@ class AilyProject:
             each for each in others if not any(map(Path.exists, (each / name for name in _PACKAGE_FILES)))
         )
         return (*plain, *self.packaged_libraries)
-
-    def naming_blocks(self, result: BuildResult) -> BuildResult:
-        if not self.generated:
-            return result
-        from device_tools.blocks.diagnostics import with_blocks
-
-        return with_blocks(result, self.generated, self.code.tabs[0])
 
     @property
     def _place(self) -> str:

@@ -1,7 +1,7 @@
 """Chooses between a project's sources and the firmware file that wokwi.toml names, and says which it is."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,19 +35,12 @@ class Choice:
         return f"{_sources_title(project)}, {how}" + (f" ({self.why_not})" if self.why_not else "")
 
 
-def choose_firmware(
-    project: Project,
-    suffixes: Collection[str],
-    libraries: Sequence[Path],
-    job: Job,
-    *,
-    prebuilt: bool = False,
-) -> Choice:
+def choose_firmware(project: Project, suffixes: Collection[str], *, prebuilt: bool = False) -> Choice:
     """The named file, if it exists, ends in one of `suffixes`, and no source is clearly newer.
 
     With `prebuilt`, or without sources, it is the named file in any case, and ProjectError if that is absent.
     """
-    named, folder = project.wokwi.firmware, project.circuit_folder
+    named, folder, job = project.wokwi.firmware, project.circuit_folder, project.job
     if named is None:
         if prebuilt:
             raise ProjectError(f"{project.folder} has no wokwi.toml that names a firmware file.")
@@ -59,7 +52,7 @@ def choose_firmware(
             return Choice(why_not=f"{named.text} of wokwi.toml is outside the folders that may be read")
         if not os.path.isfile(image):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
             return Choice()
-        if reason := _why_not(image, project, suffixes, libraries, job):
+        if reason := _why_not(image, project, suffixes):
             return Choice(why_not=f"{shown(image, folder)} of wokwi.toml {reason}")
     image = named.as_path(folder, job)
     if not image.is_file():
@@ -85,9 +78,7 @@ def _sources_title(project: Project) -> str:
     return shown((mains or files or [project.folder])[0], project.folder)
 
 
-def _why_not(
-    image: Path, project: Project, suffixes: Collection[str], libraries: Sequence[Path], job: Job
-) -> str:
+def _why_not(image: Path, project: Project, suffixes: Collection[str]) -> str:
     if image.suffix.lower() not in suffixes:
         return "is of a kind that cannot run here"
     if project.named_tab:
@@ -95,19 +86,19 @@ def _why_not(
     if project.is_for_other_board:
         return "is for the project's own board"
     built_s = image.stat().st_mtime
-    for source in _sources(project, libraries, job):
+    for source in _sources(project):
         if source.stat().st_mtime > built_s + CHECKOUT_S:
             return f"is older than {shown(source, project.circuit_folder)}"
     return ""
 
 
-def _sources(project: Project, libraries: Sequence[Path], job: Job) -> Iterator[Path]:
+def _sources(project: Project) -> Iterator[Path]:
     """Every file that a build may read, the project's main ones first."""
     if not project.generated:
         yield from (*project.code.tabs, *project.code.sources)
-    for root in dict.fromkeys((project.circuit_folder, *project.library_folders, *libraries)):
+    for root in dict.fromkeys((project.circuit_folder, *project.library_folders, *project.libraries)):
         # The libraries that the caller gave may lie anywhere.
-        limits = Job() if root in libraries else job
+        limits = Job() if root in project.libraries else project.job
         for folder, inner, names in walk(root, limits) if root.is_dir() else ():
             inner[:] = [name for name in inner if limits.may_touch(folder / name)]
             yield from (folder / name for name in names if _is_source(name) and (folder / name).is_file())

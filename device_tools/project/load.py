@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from device_tools.errors import ProjectError
 from device_tools.project import layout, micropython, sketches
 from device_tools.project.board_names import board_of_diagram, same_board
+from device_tools.project.kind import Kind, firmware_kind
 from device_tools.project.layout import NOT_SKETCHES
 from device_tools.project.manifests import unread_build_sections
 from device_tools.project.platformio import Environment, choose_environment
@@ -20,6 +21,7 @@ from device_tools.support.yaml_settings import yaml_setting
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import DEFAULT_BOARD
 from simulator.circuit.diagram import Diagram, read_diagram
+from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
@@ -51,17 +53,37 @@ class Code:
 
 
 class Project:
-    """A project on disk. Each file is read when it is first needed, so a fault stops only its readers."""
+    """A project on disk, with the caller's job, board and libraries. `load_project` makes one.
+
+    Each file is read when it is first needed, so a fault stops only its readers. What was read is kept.
+    """
 
     def __init__(
-        self, target: Path, job: Job, board: str | None, diagram_file: Path | None, libraries: Sequence[Path]
+        self, path: Path, job: Job, board: str | None, diagram_file: Path | None, libraries: tuple[Path, ...]
     ) -> None:
-        self.folder = (target if target.is_dir() else target.parent).resolve()
-        self.path = target
+        self.given_path, self.path = path, path.absolute()
+        self.folder = (self.path if path.is_dir() else self.path.parent).resolve()
         self.job = job
         self.given_board = board
-        self._diagram_file = diagram_file
         self.libraries = libraries
+        self._diagram_file = diagram_file
+
+    def reloaded(self) -> "Project":
+        """The same project, with its files read afresh."""
+        return Project(self.path, self.job, self.given_board, self._diagram_file, self.libraries)
+
+    def for_board(self, board: str | None) -> "Project":
+        """The same project for another board, or with None for its own. Blocks are not generated again."""
+        if board == self.given_board:
+            return self
+        other = Project(self.path, self.job, board, self._diagram_file, self.libraries)
+        other.given_path, other.aily = self.given_path, self.aily
+        return other
+
+    @cached_property
+    def kind(self) -> Kind:
+        """The kind of the firmware file that was named, or else the language of the sources."""
+        return firmware_kind(self.path) or (Kind.MICROPYTHON if self.micropython_start else Kind.SKETCH)
 
     def file(self, name: str, folder: Path | None = None) -> Path | None:
         """The file in `folder`, by default the project's. Wokwi's files may also lie above that."""
@@ -102,7 +124,7 @@ class Project:
         """Whether the caller gave another board than the project's files do."""
         if not self.given_board:
             return False
-        own = Project(self.path, self.job, None, self._diagram_file, self.libraries).board
+        own = self.for_board(None).board
         return bool(own.place) and not same_board(own.text, self.given_board)
 
     @cached_property
@@ -311,36 +333,30 @@ Target: TypeAlias = PathLike | Project
 
 
 def load_project(
-    path: Target,
+    target: Target,
     job: Job | None = None,
     *,
     board: str | None = None,
     diagram_file: PathLike | None = None,
     libraries: Sequence[PathLike] = (),
 ) -> Project:
-    """The project at `path`: a folder, or a sketch, settings or firmware file in it.
+    """The project at `target`: a folder, or a sketch, settings or firmware file in it.
 
     `board` overrides the project's own, and `diagram_file` is relative to the project.
-    `libraries` may hold checkouts of an aily project's packages.
+    `libraries` are Arduino libraries, folders of them, or checkouts of an aily project's packages.
+    A Project is returned as it is, unless another argument differs from what it was loaded with.
     """
-    from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
-
-    diagram_file = Path(diagram_file) if diagram_file else None
-    libraries = tuple(map(Path, libraries))
-    if isinstance(path, Project):
-        own = (path.job, path.given_board, path._diagram_file, path.libraries)
-        job, board, diagram_file, libraries = (
-            job or own[0],
-            board or own[1],
-            diagram_file or own[2],
-            libraries or own[3],
-        )
-        if (job, board, diagram_file, libraries) == own:
-            return path
-        path = path.path
-    job = job or Job()
+    diagram = Path(diagram_file) if diagram_file else None
+    folders = tuple(map(Path, [libraries] if isinstance(libraries, str | os.PathLike) else libraries))
+    if isinstance(target, Project):
+        job, diagram = job or target.job, diagram or target._diagram_file
+        board, folders = board or target.given_board, folders or target.libraries
+        if (job, diagram, folders) == (target.job, target._diagram_file, target.libraries):
+            return target.for_board(board)
+        target = target.path
+    job, path = job or Job(), Path(target)
     try:
-        path = require_inside(Path(path).absolute(), job)
+        path = require_inside(path.absolute(), job)
         if not path.exists():
             raise ProjectError(f"The project {path} does not exist. Give a project's folder or file.")
         is_known = path.name.lower().endswith(
@@ -348,6 +364,6 @@ def load_project(
         )
         if not path.is_dir() and not (path.is_file() and is_known):
             raise ProjectError(f"{path} is not a sketch. Give a project's folder, or an .ino or .py file.")
-        return Project(path, job, board, diagram_file, libraries)
+        return Project(Path(target), job, board, diagram, folders)
     except (OSError, ValueError, RuntimeError) as error:
         raise ProjectError(f"Cannot read the project {path}: {error}") from error

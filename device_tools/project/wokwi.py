@@ -87,19 +87,19 @@ def read_wokwi_config(file: Path) -> WokwiConfig:
 
 def _check_keys(root: dict[str, Any], place: Callable[[str], str]) -> tuple[Setting, ...]:
     """Raises ProjectError for all that are misspelt or misplaced, and describes those without effect."""
-    slips, unused = [], []
+    mistakes, unused = [], []
     for section, key in islice(dict.fromkeys(_keys_in(root, "")), _MOST_KEYS):
         if key in _KEYS[section]:
             if key in _NOT_HONOURED:
                 unused.append(Setting(f"{key} is not honoured: {_NOT_HONOURED[key]}", place(key)))
         elif meant := meant_by(key, _KEYS[section]):
-            slips.append(f"{place(key)}: there is no key '{key[:60]}'. Did you mean '{meant}'?")
+            mistakes.append(f"{place(key)}: there is no key '{key[:60]}'. Did you mean '{meant}'?")
         elif key in _KEYS["wokwi"]:
-            slips.append(f"{place(key)}: {key} belongs in the [wokwi] section. Move it there.")
+            mistakes.append(f"{place(key)}: {key} belongs in the [wokwi] section. Move it there.")
         elif not is_remark(key):
             unused.append(Setting(f"'{key[:60]}' is no key of this file, so it has no effect", place(key)))
-    if slips:
-        raise ProjectError("\n".join(slips))
+    if mistakes:
+        raise ProjectError("\n".join(mistakes))
     return tuple(unused)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from device_tools.blocks.problems import MAX_TOLD
 from device_tools.build.result import BuildResult
 from device_tools.errors import BuildFailed, ProjectError
-from device_tools.project import Project, load_project
+from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice, choose_firmware, shown
 from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulate.device import SimulatedDevice
@@ -18,7 +18,7 @@ from simulator.boards.catalog import DEFAULT_BOARD, Board, find_board, known_boa
 from simulator.circuit.diagram import Diagram
 from simulator.engines import import_engine, install_micropython
 from simulator.errors import InputError
-from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
+from simulator.images.firmware import SUFFIXES
 from simulator.parts.assemble import assemble
 from simulator.support.job import Job
 
@@ -30,7 +30,7 @@ _ON_THE_API = "on the simulated Arduino API"
 
 @dataclass(frozen=True)
 class Prepared:
-    """It can be pickled, and started any number of times."""
+    """A board, its firmware and its circuit. It can be pickled, and started any number of times."""
 
     folder: Path
     """The project's, to which the paths of scenarios and diagrams are relative."""
@@ -77,11 +77,11 @@ class Prepared:
 
 
 def prepare(
-    target: Path,
+    target: Target,
     *,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
-    diagram_file: Path | None = None,
+    libraries: Sequence[PathLike] = (),
+    diagram_file: PathLike | None = None,
     prebuilt: bool = False,
     job: Job | None = None,
 ) -> Prepared:
@@ -89,56 +89,52 @@ def prepare(
 
     `diagram_file` is relative to the project. `prebuilt` takes the named firmware however old it is.
     """
-    job = job or Job()
     project = load_project(target, job, board=board, diagram_file=diagram_file, libraries=libraries)
     try:
-        if target.suffix.lower() in ESP32_SUFFIXES and not target.is_dir():
-            from simulator.api_level.sketch.image import board_of_image
-
-            built_for = Setting(board_of_image(target), "")
-            named = project.board if board else project.drawn_board or built_for
-            return _prepared(project, _simulated(named), target, job)
-        if target.suffix.lower() in SUFFIXES and not target.is_dir():
-            named = project.board if board else project.drawn_board or Setting(DEFAULT_BOARD.name, "")
-            elf = target.with_suffix(".elf")
-            prepared = _prepared(project, _simulated(named), target, job)
-            return replace(prepared, elf=elf if job.may_touch(elf) and elf.is_file() else None)
+        if project.kind.is_firmware:
+            return _from_file(project)
         if drawn := _stand_in_board(project):
             named = project.board
             caution = (
                 f"{named.place}: the board '{named.text}' is not simulated, so the diagram's {drawn.title} "
                 "was used. Its chip and default pins, such as SDA and LED_BUILTIN, may differ."
             )
-            prepared = prepare(
-                target,
-                board=drawn.name,
-                libraries=libraries,
-                diagram_file=diagram_file,
-                prebuilt=prebuilt,
-                job=job,
-            )
+            prepared = _from_sources(project.for_board(drawn.name), prebuilt=prebuilt)
             return replace(prepared, omissions=(caution, *prepared.omissions))
-        return _from_project(project, libraries, job, prebuilt=prebuilt, is_board_given=bool(board))
+        return _from_sources(project, prebuilt=prebuilt)
     except OSError as error:
-        raise ProjectError(f"Cannot read {error.filename or target}: {error.strerror}.") from error
+        raise ProjectError(
+            f"Cannot read {error.filename or project.given_path}: {error.strerror}."
+        ) from error
 
 
-def _from_project(
-    project: Project, libraries: Sequence[Path], job: Job, *, prebuilt: bool, is_board_given: bool
-) -> Prepared:
+def _from_file(project: Project) -> Prepared:
+    file, elf = project.given_path, None
+    if project.kind is Kind.HEX_OR_ELF:
+        built_for, elf = DEFAULT_BOARD.name, file.with_suffix(".elf")
+    else:
+        from simulator.api_level.sketch.image import board_of_image
+
+        built_for = board_of_image(file)
+    named = project.board if project.given_board else project.drawn_board or Setting(built_for, "")
+    prepared = _prepared(project, _simulated(named), file)
+    return replace(prepared, elf=elf if elf and project.job.may_touch(elf) and elf.is_file() else None)
+
+
+def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
     built_for = _simulated(project.board)
     drawn = _simulated(project.drawn_board) if project.drawn_board else built_for
     # Firmware for an Uno runs on a Nano, and many projects draw the one and name the other.
-    is_alike = (drawn.mcu, drawn.clock_hz) == (built_for.mcu, built_for.clock_hz) and not is_board_given
+    is_alike = (drawn.mcu, drawn.clock_hz) == (built_for.mcu, built_for.clock_hz) and not project.given_board
     if project.drawn_board and drawn is not built_for and not is_alike:
         raise InputError(
             f"{project.drawn_board.place} has an {drawn.title}, but the firmware is for an {built_for.title}."
         )
-    engines = {"micropython"} if project.micropython_start else {"avr", "sketch"}
+    engines = {"micropython"} if project.kind is Kind.MICROPYTHON else {"avr", "sketch"}
     if engines.isdisjoint(drawn.engines):
         raise _wrong_language(project, drawn)
     if project.micropython_start:
-        prepared = _prepared(project, drawn, project.micropython_start, job)
+        prepared = _prepared(project, drawn, project.micropython_start)
         return replace(
             prepared,
             micropython=project.micropython,
@@ -146,13 +142,11 @@ def _from_project(
             firmware_title=Choice().title(project, f"on MicroPython {VERSION}"),
         )
     is_api_level = "sketch" in drawn.engines
-    choice = choose_firmware(
-        project, (".wasm",) if is_api_level else SUFFIXES, libraries, job, prebuilt=prebuilt
-    )
+    choice = choose_firmware(project, (".wasm",) if is_api_level else SUFFIXES, prebuilt=prebuilt)
     title = choice.title(project, _ON_THE_API if is_api_level else f"built for the {built_for.title}")
     if choice.image:
         return replace(
-            _prepared(project, drawn, choice.image, job),
+            _prepared(project, drawn, choice.image),
             elf=choice.elf,
             firmware_title=title,
             board_name=project.board.text,
@@ -160,8 +154,8 @@ def _from_project(
     from device_tools.build.pipeline import SECOND_SKETCH, build_to_simulate
 
     project.require_buildable()
-    prepared = _prepared(project, drawn, Path(), job)
-    result = build_to_simulate(project, built_for, libraries, job, lambda: import_engine(built_for))
+    prepared = _prepared(project, drawn, Path())
+    result = build_to_simulate(project, built_for, lambda: import_engine(built_for))
     if result.firmware is None:
         raise BuildFailed(result)
     omissions = (*prepared.omissions, *_sentences(project.omissions), *_block_warnings(project))
@@ -189,7 +183,7 @@ def _wrong_language(project: Project, board: Board) -> InputError:
     place = (project.drawn_board or project.board).place
     problem = (
         f"The {board.title} does not run MicroPython. Choose an ESP32 or a Pico."
-        if project.micropython_start
+        if project.kind is Kind.MICROPYTHON
         else f"The board '{board.name}' is not simulated for sketches, only for MicroPython's main.py."
     )
     return InputError(f"{place}: {problem}" if place else problem)
@@ -200,11 +194,11 @@ def _simulated(named: Setting) -> Board:
         return find_board(named.text)
 
 
-def _prepared(project: Project, board: Board, firmware: Path, job: Job) -> Prepared:
+def _prepared(project: Project, board: Board, firmware: Path) -> Prepared:
     if project.drawn_board:
         _simulated(project.drawn_board)
-    own_parts = find_own_parts(project.circuit_folder, project.diagram, job)
-    chips = _custom_chips(project, own_parts, job)
+    own_parts = find_own_parts(project.circuit_folder, project.diagram, project.job)
+    chips = _custom_chips(project, own_parts)
     return Prepared(
         project.folder,
         board,
@@ -218,14 +212,14 @@ def _prepared(project: Project, board: Board, firmware: Path, job: Job) -> Prepa
     )
 
 
-def _custom_chips(project: Project, own_parts: OwnParts, job: Job) -> dict[str, "ChipDesign"]:
+def _custom_chips(project: Project, own_parts: OwnParts) -> dict[str, "ChipDesign"]:
     """Those that are wired and have their sources beside the diagram. A part in Python comes first."""
-    diagram, chips = project.diagram or Diagram(), {}
+    diagram, job, chips = project.diagram or Diagram(), project.job, {}
     wired = {end.rpartition(":")[0] for wire in diagram.wires for end in wire}
     kinds = {each.type for each in diagram.parts if each.type.startswith("chip-") and each.id in wired}
     for kind in sorted(kinds - own_parts.classes().keys()) if kinds else ():
         if source := find_file(project.circuit_folder, f"{kind.removeprefix('chip-').lower()}.chip.c", job):
-            from device_tools.build.esp32.chips import build_chip
+            from device_tools.build.custom_chip import build_chip
 
             chips[kind] = build_chip(source, job)
     return chips

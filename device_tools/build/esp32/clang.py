@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from device_tools.build.assembler import prerequisites
-from device_tools.build.context import Workshop
+from device_tools.build.context import BuildContext
 from device_tools.build.esp32.checksums import checksum_file
 from device_tools.build.esp32.system import (
     MACHINE_FLAGS,
@@ -64,38 +64,40 @@ _OWN_LED = re.compile(rb"\b(?:int|byte|u?int\d+_t|char|auto)\s+LED_BUILTIN\s*=")
 _NOT_FOUND = re.compile(r"(?:fatal )?error: '(.+?)' file not found.*")
 
 
-def flags_for(shop: Workshop, source: Path, text: bytes, language: str, added: Sequence[str]) -> list[str]:
+def flags_for(
+    context: BuildContext, source: Path, text: bytes, language: str, added: Sequence[str]
+) -> list[str]:
     """`text` is the sketch's, and `added` are the project's own flags."""
-    shaping = _shaping_flags(shop, language, added)
+    shaping = _shaping_flags(context, language, added)
     flags = [*shaping, *_MESSAGES, *(f"-Wno-{name}" for name in _QUIET.split())]
     if _OWN_LED.search(text):
         flags.append("-DSIM_OWN_LED_BUILTIN")
     if language == "cpp":
-        flags += ["-include-pch", str(_precompiled_file(shop, shaping)), "-Xclang", "-fno-validate-pch"]
+        flags += ["-include-pch", str(_precompiled_file(context, shaping)), "-Xclang", "-fno-validate-pch"]
     if language == "c" and source.parent in _RUNTIME:
         return [*flags, "-fno-builtin", "-Os"]
     return [*flags, *(word for flag in _HOOK for word in ("-Xclang", flag))]
 
 
-def _shaping_flags(shop: Workshop, language: str, added: Sequence[str]) -> list[str]:
+def _shaping_flags(context: BuildContext, language: str, added: Sequence[str]) -> list[str]:
     own = (flag for flag in added if not flag.startswith(_ONLY_FOR_THE_CHIP))
-    return [*_CODE, *_LANGUAGES[language], *header_flags(shop), *own]
+    return [*_CODE, *_LANGUAGES[language], *header_flags(context), *own]
 
 
-def _precompiled_file(shop: Workshop, flags: Sequence[str]) -> Path:
-    key = key_of(flags, _PRECOMPILED, shop.snapshot.fingerprint(str(_PRECOMPILED)))
-    return system_folder(shop) / f"{key}.pch"
+def _precompiled_file(context: BuildContext, flags: Sequence[str]) -> Path:
+    key = key_of(flags, _PRECOMPILED, context.snapshot.fingerprint(str(_PRECOMPILED)))
+    return system_folder(context) / f"{key}.pch"
 
 
-def precompile(shop: Workshop, added: Sequence[str]) -> None:
+def precompile(context: BuildContext, added: Sequence[str]) -> None:
     """Call it before clang reads C++. The standard headers take a second, and Arduino.h includes them."""
-    flags = _shaping_flags(shop, "cpp", added)
-    file = _precompiled_file(shop, flags)
-    with alone_if_missing(shop, [file]) as is_missing:
+    flags = _shaping_flags(context, "cpp", added)
+    file = _precompiled_file(context, flags)
+    with alone_if_missing(context, [file]) as is_missing:
         if is_missing:
-            shop.job.progress("Precompiling the standard headers, this once")
+            context.job.progress("Precompiling the standard headers, this once")
             options = ["-x", "c++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
-            make_once(shop, file, [*flags, *options, str(_PRECOMPILED)])
+            make_once(context, file, [*flags, *options, str(_PRECOMPILED)])
             # Each set of a project's own flags adds one.
             newest = sorted(file.parent.glob("*.pch"), key=lambda each: stamp(str(each)), reverse=True)
             for old in newest[_MOST_PRECOMPILED:]:
@@ -114,12 +116,12 @@ def assembly_flags(source: Path, preprocessed: bytes) -> list[str]:
     return []
 
 
-def as_gcc_would(shop: Workshop, finished: Finished, scratch: Path, source: Path) -> str:
+def as_gcc_would(context: BuildContext, finished: Finished, scratch: Path, source: Path) -> str:
     """Its stderr. The list of opened files gains those of #embed, and loses the toolchain's own."""
     listed = [name.replace("\\\\", "\\") for name in _OPENED.findall(finished.stderr)]
     if (rule := scratch / "opened.d").is_file():
-        listed += prerequisites(rule, shop.encoding)
-    own = tuple(f"{folder}{os.sep}" for folder in (shop.target.compiler_folder, system_folder(shop)))
+        listed += prerequisites(rule, context.encoding)
+    own = tuple(f"{folder}{os.sep}" for folder in (context.target.compiler_folder, system_folder(context)))
     others = {Path(name): name for name in listed if not os.path.normpath(name).startswith(own)}
     for known in (source, Path(source.name), _PRECOMPILED):
         others.pop(known, None)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from device_tools.build.context import Workshop
+from device_tools.build.context import BuildContext
 from device_tools.build.esp32.checksums import install, is_intact
 from device_tools.build.process import Runner, bare_environment
 from device_tools.errors import ToolchainError
@@ -64,9 +64,9 @@ _CXX_PARTS = {
 }
 
 
-def header_flags(shop: Workshop) -> list[str]:
+def header_flags(context: BuildContext) -> list[str]:
     settings = [f"-D_LIBCPP_{setting}" for setting in _LIBCXX_SETTINGS.split()]
-    return ["-nostdinc", *(f"-isystem{folder}" for folder in shop.toolchain.include_folders), *settings]
+    return ["-nostdinc", *(f"-isystem{folder}" for folder in context.toolchain.include_folders), *settings]
 
 
 @cache
@@ -74,34 +74,34 @@ def _releases_in(site_packages: Path) -> list[str]:
     return sorted(each.name for each in site_packages.glob("ziglang-*"))
 
 
-def system_folder(shop: Workshop) -> Path:
+def system_folder(context: BuildContext) -> Path:
     """Named by ziglang's release and not by its place, so that a new environment builds nothing again."""
-    zig = Path(shop.target.paths["zig"])
+    zig = Path(context.target.paths["zig"])
     release = (_releases_in(zig.parents[1]), zig.stat().st_size)
     folder = cache_folder("esp32") / key_of(release, MACHINE_FLAGS, _LIBCXX_SETTINGS)[:16]
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def c_library(shop: Workshop) -> list[Path]:
-    archives = [system_folder(shop) / name for name in _ARCHIVES]
-    with alone_if_missing(shop, archives) as is_missing:
+def c_library(context: BuildContext) -> list[Path]:
+    archives = [system_folder(context) / name for name in _ARCHIVES]
+    with alone_if_missing(context, archives) as is_missing:
         if is_missing:
-            with shop.store.scratch() as scratch:
-                _have_zig_build(shop, scratch)
+            with context.store.scratch() as scratch:
+                _have_zig_build(context, scratch)
                 for archive in archives:
                     install(next(scratch.glob(f"o/*/{archive.name}")), archive)
     return archives
 
 
-def _have_zig_build(shop: Workshop, scratch: Path) -> None:
+def _have_zig_build(context: BuildContext, scratch: Path) -> None:
     """It builds its libraries when it first links a program."""
     from concurrent.futures import ThreadPoolExecutor, wait
 
     (scratch / "empty.c").write_bytes(b"int main(void) { return 0; }\n")
     cpu = "+".join(["mvp", *(feature.replace("-", "_") for feature in FEATURES)])
     command = [
-        shop.target.paths["zig"],
+        context.target.paths["zig"],
         "cc",
         "-target",
         "wasm32-wasi",
@@ -110,15 +110,17 @@ def _have_zig_build(shop: Workshop, scratch: Path) -> None:
         "-s",
         "empty.c",
     ]
-    environment = bare_environment(shop.target.compiler_folder, scratch)
+    environment = bare_environment(context.target.compiler_folder, scratch)
     environment |= dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(scratch))
-    runner = Runner(shop.target.compiler_folder, shop.job, limit_s=_C_LIBRARY_LIMIT_S, limit_bytes=2**34)
+    runner = Runner(
+        context.target.compiler_folder, context.job, limit_s=_C_LIBRARY_LIMIT_S, limit_bytes=2**34
+    )
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(runner.run_in, command, scratch, scratch, environment)
         try:
             while not running.done():
                 percent = min(99, 100 * len(entries(scratch / "o")) // _C_FILES)
-                shop.job.progress(f"Building the simulator's C library, this once: {percent}%")
+                context.job.progress(f"Building the simulator's C library, this once: {percent}%")
                 wait([running], _PROGRESS_PERIOD_S)
         finally:
             runner.abandon()
@@ -126,12 +128,12 @@ def _have_zig_build(shop: Workshop, scratch: Path) -> None:
         raise ToolchainError(f"ziglang could not build its C library: {finished.stderr.strip()[-1000:]}")
 
 
-def cxx_objects(shop: Workshop) -> list[Path]:
+def cxx_objects(context: BuildContext) -> list[Path]:
     """Those that have been compiled so far."""
-    return sorted(filter(is_intact, system_folder(shop).glob("*.o")))
+    return sorted(filter(is_intact, system_folder(context).glob("*.o")))
 
 
-def compile_cxx_parts(shop: Workshop, undefined: Sequence[str]) -> None:
+def compile_cxx_parts(context: BuildContext, undefined: Sequence[str]) -> None:
     """Compiles the parts of the C++ library that may define these symbols."""
     names: set[str] = set()
     for symbol in undefined:
@@ -140,14 +142,14 @@ def compile_cxx_parts(shop: Workshop, undefined: Sequence[str]) -> None:
             own_name = symbol if symbol.startswith("operator") else symbol.partition("(")[0]
             fitting = (parts for pattern, parts in _CXX_PARTS.items() if re.search(pattern, own_name))
             names.update(next(fitting, "").split())
-    objects = {name: system_folder(shop) / f"{name.replace('/', '-')}.o" for name in sorted(names)}
-    with alone_if_missing(shop, list(objects.values())):
+    objects = {name: system_folder(context) / f"{name.replace('/', '-')}.o" for name in sorted(names)}
+    with alone_if_missing(context, list(objects.values())):
         missing = [name for name, file in objects.items() if not is_intact(file)]
-        shop.runner.each(lambda name: _compile_cxx_part(shop, name, objects[name]), missing)
+        context.runner.each(lambda name: _compile_cxx_part(context, name, objects[name]), missing)
 
 
-def _compile_cxx_part(shop: Workshop, name: str, product: Path) -> None:
-    library = shop.target.compiler_folder / "lib"
+def _compile_cxx_part(context: BuildContext, name: str, product: Path) -> None:
+    library = context.target.compiler_folder / "lib"
     source = library / (
         f"libcxxabi/src/{name[4:]}.cpp" if name.startswith("abi/") else f"libcxx/src/{name}.cpp"
     )
@@ -155,35 +157,37 @@ def _compile_cxx_part(shop: Workshop, name: str, product: Path) -> None:
     macros = (
         "_LIBCPP_BUILDING_LIBRARY _LIBCXXABI_BUILDING_LIBRARY LIBCXX_BUILDING_LIBCXXABI LIBC_NAMESPACE=__libc"
     )
-    shop.job.progress(f"Compiling the C++ library's {source.name}, this once")
+    context.job.progress(f"Compiling the C++ library's {source.name}, this once")
     make_once(
-        shop,
+        context,
         product,
         [
             *flags.split(),
             *(f"-D{macro}" for macro in macros.split()),
             *(f"-I{library / folder}" for folder in ("libcxx/src", "libcxx/libc")),
             *MACHINE_FLAGS,
-            *header_flags(shop),
+            *header_flags(context),
             str(source),
         ],
     )
 
 
-def make_once(shop: Workshop, product: Path, arguments: Sequence[str]) -> None:
+def make_once(context: BuildContext, product: Path, arguments: Sequence[str]) -> None:
     """Runs clang on what is no user's, so that a failure is the toolchain's."""
-    with shop.store.scratch() as scratch:
-        finished = shop.runner.run([shop.target.paths["zig"], "clang", *arguments, "-o", "made"], scratch)
+    with context.store.scratch() as scratch:
+        finished = context.runner.run(
+            [context.target.paths["zig"], "clang", *arguments, "-o", "made"], scratch
+        )
         if not finished.ok:
             raise ToolchainError(f"ziglang could not build {product.name}: {finished.stderr.strip()[:1000]}")
         install(scratch / "made", product)
 
 
 @contextmanager
-def alone_if_missing(shop: Workshop, files: Sequence[Path]) -> Iterator[bool]:
+def alone_if_missing(context: BuildContext, files: Sequence[Path]) -> Iterator[bool]:
     """Gives whether a file is missing or damaged. Other builds wait, and then find the files."""
     if all(map(is_intact, files)):
         yield False
         return
-    with held(files[0].with_suffix(".lock"), shop.job):
+    with held(files[0].with_suffix(".lock"), context.job):
         yield not all(map(is_intact, files))

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import firmware_stubs
-from device_tools.build.target import Target
+from device_tools.build.compile_target import CompileTarget
 from device_tools.build.toolchain import Toolchain
 from device_tools.errors import ToolchainError
 from device_tools.support.extras import install_line
@@ -36,13 +36,12 @@ def find_zig() -> Path:
     return Path(package.origin).with_name("zig.exe" if os.name == "nt" else "zig")
 
 
-def zig_toolchain() -> Toolchain:
-    zig = find_zig()
+def _toolchain(zig: Path) -> Toolchain:
     includes = tuple(str(zig.parent / "lib" / name) for name in _SYSTEM_INCLUDES)
     return Toolchain("zig", includes, key_of(zig, stamp(str(zig))))
 
 
-def esp32_target(board: Board, name: str) -> Target:
+def esp32_target(board: Board, name: str) -> CompileTarget:
     """`name` is the user's for it, and may be an FQBN with options."""
     zig, variant = find_zig(), _write_variant(board)
     options = dict(each.partition("=")[::2] for each in "".join(name.split(":")[3:]).split(","))
@@ -61,7 +60,7 @@ def esp32_target(board: Board, name: str) -> Target:
         macros.append(f"CORE_DEBUG_LEVEL={_DEBUG_LEVELS.index(options['DebugLevel'])}")
     defined = " ".join(f"'-D{macro}'" for macro in macros)
     compiling = f"{{zig}} clang -c {defined} {{includes}} {{source_file}} -o {{object_file}}"
-    return Target(
+    return CompileTarget(
         fqbn=board.fqbn,
         properties={
             "build.mcu": board.mcu,
@@ -76,6 +75,7 @@ def esp32_target(board: Board, name: str) -> Target:
         core_folders=(PLATFORM / "core", variant),
         compiler_folder=zig.parent,
         architecture="esp32",
+        toolchain=_toolchain(zig),
     )
 
 

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from device_tools.build.block_diagnostics import with_blocks
 from device_tools.build.diagnostics import DiagnosticReader
 from device_tools.build.libraries import headers_in
 from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside import aily_builder, arduino_cli, platformio
 from device_tools.build.outside.boards import fqbn_of
-from device_tools.build.outside.pruning import LOCK, prune_beside
 from device_tools.build.outside.request import CoreMissing, Outcome, Request
 from device_tools.build.outside.staging import FLAG_FILES
 from device_tools.build.result import BuildResult, Diagnostic
+from device_tools.build.store import KEPT_S
 from device_tools.errors import ToolchainError
 from device_tools.project import Project
 from device_tools.support.locks import held
@@ -24,8 +25,7 @@ from device_tools.support.snapshot import key_of, read_source
 from device_tools.support.sources import subfolders
 from simulator.boards.catalog import known_board
 from simulator.errors import InputError
-from simulator.support.cache import cache_folder
-from simulator.support.job import Job
+from simulator.support.cache import cache_folder, prune
 
 
 class Builder(Protocol):
@@ -37,11 +37,14 @@ class Builder(Protocol):
 
 
 BUILDERS: tuple[Builder, ...] = (arduino_cli, aily_builder, platformio)
+KEPT_FOLDERS = 16
+"""One for each project and board. A count, since measuring an ESP32 build visits thousands of files."""
+LOCK = "build.lock"
 _PLACE = re.compile(r"^(In file included from | +from )?((?:[A-Za-z]:)?[^:\n]+)(?=:\d)", re.MULTILINE)
 
 
-def build_outside(project: Project, libraries: Sequence[Path], job: Job) -> BuildResult:
-    name, environment = project.board.text, project.environment
+def build_outside(project: Project) -> BuildResult:
+    name, environment, job = project.board.text, project.environment, project.job
     if environment is None:
         project.require_buildable()
     elif not environment.is_for(name):
@@ -50,7 +53,7 @@ def build_outside(project: Project, libraries: Sequence[Path], job: Job) -> Buil
     sketch = environment.name if environment else "" if project.aily else str(project.code.tabs[:1])
     key = key_of(str(project.folder), board, sketch)
     # PlatformIO finds its project's libraries itself.
-    folders = [*libraries, *([] if environment else project.library_folders)]
+    folders = [*project.libraries, *([] if environment else project.library_folders)]
     found = project.aily.among_libraries(_libraries_in(folders)) if project.aily else _libraries_in(folders)
     request = Request(project, board, found, cache_folder("outside") / key[:16], job)
     lacks: list[str] = []
@@ -60,7 +63,7 @@ def build_outside(project: Project, libraries: Sequence[Path], job: Job) -> Buil
             job.progress(f"Building for {board} with {builder.NAME}")
             try:
                 result = _as_result(_build_alone(builder, program, request), builder, request)
-                return project.aily.naming_blocks(result) if project.aily else result
+                return with_blocks(result, project)
             except CoreMissing as error:
                 lacks.append(str(error))
     wanted = " or ".join(builder.NAME for builder in BUILDERS if builder.can_build(request))
@@ -99,9 +102,18 @@ def _ask_approval(builder: Builder, request: Request) -> None:
 
 def _build_alone(builder: Builder, program: str, request: Request) -> Outcome:
     request.output.mkdir(parents=True, exist_ok=True)
-    prune_beside(request.folder)
+    os.utime(request.folder)
+    prune(request.folder.parent, most_entries=KEPT_FOLDERS, kept_s=KEPT_S, check_unused=_require_unlocked)
     with held(request.folder / LOCK, request.job):
         return builder.build(program, request)
+
+
+def _require_unlocked(folder: Path) -> None:
+    """Raises TimeoutError while a build is running in the folder."""
+    from filelock import FileLock
+
+    with FileLock(folder / LOCK, timeout=0):
+        pass
 
 
 def _as_result(outcome: Outcome, builder: Builder, request: Request) -> BuildResult:

@@ -12,7 +12,7 @@ import pytest
 from device_tools.build.pipeline import build
 from device_tools.build.report import as_json, describe
 from device_tools.errors import ProjectError, ToolchainError
-from device_tools.flash.payload import prepare_upload
+from device_tools.flash.payload import file_upload
 from device_tools.reports.doctor import examine
 from device_tools.simulate.prepare import prepare
 from simulator.api_level.sketch.image import read_image
@@ -131,7 +131,7 @@ def test_the_simulators_build_runs_as_a_file_on_its_own_board_and_is_never_flash
     with pytest.raises(InputError, match="built for an esp32, not"):
         prepare(file, board="esp32-s3").start()
     with pytest.raises(InputError, match="for the simulator"):
-        prepare_upload(file, "esp32", None, (), None, Job())
+        file_upload(file, "esp32", None, None, Job())
 
 
 def test_a_damaged_file_is_read_or_refused(tmp_path):

@@ -84,7 +84,7 @@ def test_damaged_standard_libraries_are_made_again(bench, tmp_path, monkeypatch,
     bench.build(sketch + f"// {os.urandom(8).hex()}\nint v{os.urandom(4).hex()};", board="esp32")
     shared = cache_folder("esp32")
 
-    def copy_archives(shop, scratch):
+    def copy_archives(context, scratch):
         (scratch / "o/zig").mkdir(parents=True)
         for archive in shared.glob("*/*.a"):
             (scratch / "o/zig" / archive.name).write_bytes(archive.read_bytes())

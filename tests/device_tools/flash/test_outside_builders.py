@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from filelock import FileLock
 
-from device_tools.build.outside import pruning
+from device_tools.build.outside import choice
 from device_tools.build.pipeline import build
 from device_tools.errors import NotVerified, ToolchainError
 from device_tools.flash import FlashFailed, flash
@@ -153,11 +153,11 @@ def test_no_scenario_runs_on_an_upload_that_was_not_read_back(sketch, unread, pr
 def test_only_builds_that_are_old_surplus_and_idle_leave_the_cache(sketch, programs, tmp_path, monkeypatch):
     programs.add("arduino-cli", ARDUINO_CLI)
     monkeypatch.setenv("AILY_LEX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(pruning, "KEPT_FOLDERS", 1)
+    monkeypatch.setattr(choice, "KEPT_FOLDERS", 1)
     old, busy, recent = (tmp_path / "cache/outside" / name for name in ("old", "busy", "recent"))
     for folder in (old, busy, recent):
         (folder / "output").mkdir(parents=True)
-    with FileLock(busy / pruning.LOCK):
+    with FileLock(busy / choice.LOCK):
         for folder in (old, busy):
             os.utime(folder, (0, 0))
         assert build(sketch, board="esp32", target="chip").firmware.is_file()

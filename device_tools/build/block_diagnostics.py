@@ -2,21 +2,23 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
-from device_tools.blocks.generate import Generated
 from device_tools.blocks.problems import MAX_TOLD
 from device_tools.blocks.workspace import FILE_NAME
 from device_tools.build.diagnostics import SHOWN_SKETCH
 from device_tools.build.result import BuildResult, Diagnostic
+from device_tools.project import Project
 from simulator.position import Origins
 
 _GENERATORS_OWN = re.compile(r"\[-W(?:unused|sign-compare|write-strings|writable-strings|parentheses)")
 """Warnings about the style of the generated code, which nobody can change by editing blocks."""
 
 
-def with_blocks(result: BuildResult, generated: Generated, sketch: Path) -> BuildResult:
-    """The generator's own warnings come first."""
+def with_blocks(result: BuildResult, project: Project) -> BuildResult:
+    """The result with a block named in each message, after the generator's warnings, if there are blocks."""
+    if (generated := project.generated) is None:
+        return result
+    sketch = project.code.tabs[0]
     told = [Diagnostic(FILE_NAME, None, "warning", str(each)) for each in generated.warnings[:MAX_TOLD]]
     for each in result.diagnostics:
         is_generated = each.file == SHOWN_SKETCH

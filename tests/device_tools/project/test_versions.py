@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from device_tools.libs.errors import LibraryError
-from device_tools.libs.versions import order, satisfies
+from device_tools.errors import LibraryError
+from device_tools.project.versions import order, satisfies
 
 ASCENDING = ["0.7.5", "0.8.0", "1.2.0-rc.2", "1.2.0-rc.10", "1.2", "1.2.9", "1.10.0", "2.0.0"]
 

@@ -3,7 +3,7 @@
 import operator
 import re
 
-from device_tools.libs.errors import LibraryError
+from device_tools.errors import LibraryError
 
 _VERSION = re.compile(r"v?(\d{1,12}(?:\.\d{1,12}){0,3})(?:-([\w.-]+))?(?:\+[\w.-]+)?", re.ASCII)
 _TERM = re.compile(r"(>=|<=|!=|==|~=|[<>=^~]|)(.+?)((?:\.[*xX])*)")

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from device_tools.build.properties import read_properties
-from device_tools.libs.errors import LibraryError
-from device_tools.libs.versions import satisfies
-from device_tools.project import Project
+from device_tools.errors import LibraryError
+from device_tools.project.load import Project
+from device_tools.project.versions import satisfies
 from device_tools.support.project_files import Setting, read_settings
 from simulator.support.job import Job
 
-Kind = Literal["index", "git", "zip", "folder"]
+SourceKind = Literal["index", "git", "zip", "folder"]
 BUILT_IN = ("arduino", "wire", "spi", "eeprom", "softwareserial", "hid")
 """They come with the core, and are not in the index."""
 _MAX_CHARS = 2000
@@ -27,7 +27,7 @@ _GIT_HOSTS = re.compile(r"https?://(?:www\.)?(?:github\.com|gitlab\.com|gitee\.c
 class Requirement:
     text: str
     place: str
-    kind: Kind
+    kind: SourceKind
     name: str
     """For an address, only a guess until it has been fetched."""
     versions: str = ""
@@ -51,9 +51,9 @@ def declared(project: Project) -> list[Setting]:
     return lines + (project.environment.values("lib_deps") if project.environment else [])
 
 
-def parse(line: Setting, project: Project, job: Job) -> Requirement:
+def parse(line: Setting, project: Project) -> Requirement:
     """Raises LibraryError for a line that names nothing that can be got."""
-    text = line.text.strip()
+    text, job = line.text.strip(), project.job
     if not text or len(text) > _MAX_CHARS or re.search(r"[\x00-\x08\x0a-\x1f]", text):
         raise LibraryError("this is not a library's name or address.")
     own_name, rest = "", text
@@ -70,7 +70,7 @@ def parse(line: Setting, project: Project, job: Job) -> Requirement:
         not is_address and (rest.lower().endswith(".zip") or _is_folder(rest, base, job))
     ):
         path = _local_path(_LOCAL.sub("", rest, count=1) if is_address else rest, line, base, job)
-        kind: Kind = "zip" if path.suffix.lower() == ".zip" else "folder"
+        kind: SourceKind = "zip" if path.suffix.lower() == ".zip" else "folder"
         name = own_name or (path.stem if kind == "zip" else path.name)
         return Requirement(text, line.place, kind, name, source=_from(project.folder, path))
     if is_address:
@@ -85,12 +85,12 @@ def parse(line: Setting, project: Project, job: Job) -> Requirement:
     return Requirement(text, line.place, "index", name.strip(), versions, owner.strip())
 
 
-def readable(project: Project, job: Job) -> list[Requirement]:
+def readable(project: Project) -> list[Requirement]:
     """For a build, which needs only what the sources include. `install` reports the other lines."""
     found = []
     for line in declared(project):
         try:
-            found.append(parse(line, project, job))
+            found.append(parse(line, project))
         except LibraryError:
             continue
     return found

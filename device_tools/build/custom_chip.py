@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from device_tools.build.compiler import Unit, compile_unit, products_of, scan
-from device_tools.build.context import Rejected, Workshop
+from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.diagnostics import printable
 from device_tools.build.esp32.system import c_library
 from device_tools.build.esp32.target import PLATFORM, esp32_target
@@ -27,14 +27,14 @@ _ERROR = re.compile(r"^.*\berror: .*", re.MULTILINE)
 def build_chip(source: Path, job: Job) -> ChipDesign:
     """`source` is NAME.chip.c, beside NAME.chip.json. Raises ProjectError."""
     pins, ranges = _read_description(require_inside(source.with_suffix(".json"), job))
-    shop = Workshop(esp32_target(find_board("esp32"), "esp32"), job)
-    text = shop.snapshot.content(str(require_inside(source, job))) or b""
+    context = BuildContext(esp32_target(find_board("esp32"), "esp32"), job)
+    text = context.snapshot.content(str(require_inside(source, job))) or b""
     if lacking := _LACKING.search(text):
         raise ProjectError(f"{source}: a custom chip's {lacking[0].decode()} is not simulated.")
     try:
         unit = Unit(source, is_own=True)
-        [product] = products_of([compile_unit(shop, unit, _INCLUDES, scan(shop, unit, _INCLUDES))])
-        return ChipDesign(_link(shop, product), pins, ranges)
+        [product] = products_of([compile_unit(context, unit, _INCLUDES, scan(context, unit, _INCLUDES))])
+        return ChipDesign(_link(context, product), pins, ranges)
     except Rejected as failure:
         first = _ERROR.search("\n".join(failure.outputs))
         problem = printable(first[0]) if first else "the compiler gave no reason"
@@ -53,15 +53,15 @@ def _read_description(file: Path) -> tuple[tuple[str, ...], dict[str, tuple[floa
         ) from None
 
 
-def _link(shop: Workshop, product: Path) -> bytes:
-    key = key_of("chip", shop.toolchain.identity, _OPTIONS, product)
-    if not (record := shop.store.recall(key)):
-        command = [shop.target.paths["zig"], "wasm-ld", *_OPTIONS, "chip.o", *map(str, c_library(shop))]
-        with shop.store.scratch() as scratch:
+def _link(context: BuildContext, product: Path) -> bytes:
+    key = key_of("chip", context.toolchain.identity, _OPTIONS, product)
+    if not (record := context.store.recall(key)):
+        command = [context.target.paths["zig"], "wasm-ld", *_OPTIONS, "chip.o", *map(str, c_library(context))]
+        with context.store.scratch() as scratch:
             shutil.copyfile(product, scratch / "chip.o")
-            finished = shop.runner.run([*command, "-o", "chip.wasm"], scratch)
+            finished = context.runner.run([*command, "-o", "chip.wasm"], scratch)
             if not finished.ok:
                 raise Rejected(finished.stderr)
-            kept = shop.store.keep((scratch / "chip.wasm").read_bytes(), ".wasm")
-        record = shop.store.remember(key, Record(None, {}, {"chip": kept}))
+            kept = context.store.keep((scratch / "chip.wasm").read_bytes(), ".wasm")
+        record = context.store.remember(key, Record(None, {}, {"chip": kept}))
     return record.products["chip"].read_bytes()

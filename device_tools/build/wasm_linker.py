@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from device_tools.build.context import Rejected, Workshop
+from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.esp32.system import FEATURES, c_library, compile_cxx_parts, cxx_objects
 from device_tools.build.linker import Linked, link_name
 from device_tools.build.store import Record
@@ -32,15 +32,15 @@ _DUPLICATE = re.compile(
 _PASSED_ON = re.compile(r"-Wl,(--(?:undefined|wrap))[=,](\w+)")
 
 
-def link(shop: Workshop, inputs: Sequence[Path]) -> Linked:
+def link(context: BuildContext, inputs: Sequence[Path]) -> Linked:
     """Links objects and archives, of which the last is the core's."""
-    flags = " ".join([*shop.flags.everywhere.link, *shop.flags.own.link])
+    flags = " ".join([*context.flags.everywhere.link, *context.flags.own.link])
     options = [*_OPTIONS, *(f"{option}={name}" for option, name in _PASSED_ON.findall(flags))]
-    mcu = shop.target.setting("build.mcu")
-    key = key_of("link", shop.toolchain.identity, mcu, options, inputs)
-    record = shop.store.recall(key)
+    mcu = context.target.setting("build.mcu")
+    key = key_of("link", context.toolchain.identity, mcu, options, inputs)
+    record = context.store.recall(key)
     if record is None:
-        content, output = _link(shop, inputs, options)
+        content, output = _link(context, inputs, options)
         content = labelled(content, mcu)
         image = Image(content)
         if foreign := image.foreign_imports:
@@ -48,26 +48,34 @@ def link(shop: Workshop, inputs: Sequence[Path]) -> Linked:
                 *(f"wasm-ld: error: the C library's system call {each} is unavailable" for each in foreign)
             )
         data = [image.flash_bytes, image.ram_bytes, output]
-        record = shop.store.remember(key, Record(data, {}, {SUFFIX: shop.store.keep(content, SUFFIX)}))
+        record = context.store.remember(key, Record(data, {}, {SUFFIX: context.store.keep(content, SUFFIX)}))
     return Linked(record.products[SUFFIX], None, *record.data)
 
 
-def _link(shop: Workshop, inputs: Sequence[Path], options: Sequence[str]) -> tuple[bytes, str]:
+def _link(context: BuildContext, inputs: Sequence[Path], options: Sequence[str]) -> tuple[bytes, str]:
     names = [*(link_name(index, product) for index, product in enumerate(inputs[:-1])), "core.a"]
-    archives = c_library(shop)
-    shop.job.progress("Linking")
-    with shop.store.scratch() as scratch:
+    archives = c_library(context)
+    context.job.progress("Linking")
+    with context.store.scratch() as scratch:
         for product, name in zip(inputs, names, strict=True):
             shutil.copyfile(product, scratch / name)
         while True:
-            parts = cxx_objects(shop)
+            parts = cxx_objects(context)
             libraries = map(str, ["--start-lib", *parts, "--end-lib", *archives])
-            command = [shop.target.paths["zig"], "wasm-ld", *options, *names, *libraries, "-o", "sketch.wasm"]
-            finished = shop.runner.run(command, scratch)
+            command = [
+                context.target.paths["zig"],
+                "wasm-ld",
+                *options,
+                *names,
+                *libraries,
+                "-o",
+                "sketch.wasm",
+            ]
+            finished = context.runner.run(command, scratch)
             if finished.ok:
                 return (scratch / "sketch.wasm").read_bytes(), finished.stderr
-            compile_cxx_parts(shop, [symbol for _, symbol in _UNDEFINED.findall(finished.stderr)])
-            if cxx_objects(shop) == parts:
+            compile_cxx_parts(context, [symbol for _, symbol in _UNDEFINED.findall(finished.stderr)])
+            if cxx_objects(context) == parts:
                 raise Rejected(_as_ld_would(finished.stderr))
 
 

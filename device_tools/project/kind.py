@@ -1,0 +1,41 @@
+"""The kinds of thing that can be built, simulated or flashed."""
+
+from enum import Enum, auto
+from pathlib import Path
+
+from simulator.images.firmware import SUFFIXES
+
+FLASHER_ARGS = "flasher_args.json"
+"""ESP-IDF's list of the files to flash, with their addresses."""
+
+
+class Kind(Enum):
+    """What a path stands for: sources in one of two languages, or a firmware file."""
+
+    SKETCH = auto()
+    """Arduino C++, which may come from blocks or be a PlatformIO project."""
+    MICROPYTHON = auto()
+    HEX_OR_ELF = auto()
+    WASM = auto()
+    """An ESP32 sketch that was built for the simulator."""
+    BINARY = auto()
+    """A .bin or .uf2 file, or a flasher_args.json. Only a real chip runs it."""
+
+    @property
+    def is_firmware(self) -> bool:
+        return self not in (Kind.SKETCH, Kind.MICROPYTHON)
+
+
+_BY_SUFFIX = {
+    **dict.fromkeys(SUFFIXES, Kind.HEX_OR_ELF),
+    ".wasm": Kind.WASM,
+    ".bin": Kind.BINARY,
+    ".uf2": Kind.BINARY,
+}
+
+
+def firmware_kind(path: Path) -> Kind | None:
+    """The kind of a firmware file, by its name. None for a folder or any other file."""
+    if path.is_dir():
+        return None
+    return Kind.BINARY if path.name.lower() == FLASHER_ARGS else _BY_SUFFIX.get(path.suffix.lower())
