@@ -43,7 +43,7 @@ class Package:
 
 
 class Packages:
-    """Each is sought in `node_modules`, at its `file:` path, and then in `checkouts`.
+    """A project's packages, each sought in `node_modules`, at its `file:` path, then in `checkouts`.
 
     A checkout is a package, or a folder of them under any names.
     """

@@ -7,7 +7,7 @@ from device_tools.errors import ProjectError
 
 
 class Page:
-    """`name` is a page's title or id. None is the one that is built."""
+    """One page of a workspace. `name` is its title or id, or None for the page that is built."""
 
     def __init__(self, document: Json, name: str | None) -> None:
         self._document = document

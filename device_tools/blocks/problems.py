@@ -39,7 +39,7 @@ class Problem:
 
 
 class UnusableData(Exception):
-    """Its text is told with the block whose data it is."""
+    """A block's stored data cannot be used. The message is reported with that block."""
 
 
 class BlocksError(ProjectError):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from device_tools.blocks.problems import UnusableData
-from device_tools.blocks.workspace import Json, Record
+from device_tools.blocks.workspace import FlatBlock, Json
 from device_tools.support.project_files import require_inside
 from simulator.support.job import Job
 
@@ -28,7 +28,7 @@ class ProjectData:
         self._job = job
         self._bytes_left = MAX_DATA_BYTES
 
-    def fill(self, record: Record) -> None:
+    def fill(self, record: FlatBlock) -> None:
         """Replaces the record's references, or sets its fault."""
         state = record.state
         try:

@@ -46,7 +46,7 @@ class ScriptFailed(ProjectError):
 
 
 class Sandbox:
-    """Libraries keep state, so each serves one workspace. Only the thread that made it may use it."""
+    """A JavaScript engine for one workspace, as libraries keep state. Use it on one thread only."""
 
     def __init__(self, packages: Packages, language: str | None = None) -> None:
         language = language or packages.language

@@ -14,7 +14,7 @@ _TOO_LARGE = f"holds over {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 20} MiB, t
 
 
 class Refused(Exception):
-    """Its text follows the archive's name."""
+    """The archive is not unpacked. The message is shown after the archive's name."""
 
 
 def unpack(file: BinaryIO, folder: Path, job: Job) -> None:

@@ -42,7 +42,7 @@ def active_page(document: Json) -> Json | None:
 
 
 @dataclass
-class Record:
+class FlatBlock:
     """One block without those below it. The numbers are indexes of other records."""
 
     state: Json
@@ -60,13 +60,13 @@ class Record:
 
 
 @dataclass
-class Program:
+class FlatProgram:
     variables: list[Json]
-    blocks: list[Record]
+    blocks: list[FlatBlock]
     unbuilt_pages: list[str] = field(default_factory=list)
 
 
-def program_of(document: Json) -> Program:
+def program_of(document: Json) -> FlatProgram:
     """The active page with the shared variables and functions. `document` is left as it is."""
     if _object(document, "$ailyProjectData").get("schemaVersion", 1) != 1:
         raise ProjectError(f"{FILE_NAME} keeps its data in a newer format than this aily-lex reads.")
@@ -88,17 +88,17 @@ def program_of(document: Json) -> Program:
         for other in _objects(document, "pages")
         if other is not page and _top_blocks(_object(other, "content"))
     ]
-    return Program(variables, _flattened([*functions, *tops]), unbuilt)
+    return FlatProgram(variables, _flattened([*functions, *tops]), unbuilt)
 
 
 def _top_blocks(content: Json) -> list[Json]:
     return _objects(_object(content, "blocks"), "blocks")
 
 
-def _flattened(tops: list[Json]) -> list[Record]:
+def _flattened(tops: list[Json]) -> list[FlatBlock]:
     """In the order in which Blockly loads them, without the shadows that real blocks cover."""
-    records: list[Record] = []
-    waiting = [Record(top) for top in reversed(tops)]
+    records: list[FlatBlock] = []
+    waiting = [FlatBlock(top) for top in reversed(tops)]
     while waiting:
         record, index = waiting.pop(), len(records)
         state = record.state
@@ -126,12 +126,12 @@ def _flattened(tops: list[Json]) -> list[Record]:
     return records
 
 
-def _attached(holder: Json, key: str, parent: int) -> Record | None:
+def _attached(holder: Json, key: str, parent: int) -> FlatBlock | None:
     connection = _object(holder, key)
     real, shadow = _object(connection, "block"), _object(connection, "shadow")
     if connection and not connection.keys() & {"block", "shadow"}:
         raise _malformed(f'"{key[:80]}" must hold a "block" or a "shadow"')
-    return Record(real or shadow, parent, is_shadow=not real) if real or shadow else None
+    return FlatBlock(real or shadow, parent, is_shadow=not real) if real or shadow else None
 
 
 def _object(holder: Json, key: str) -> Json:

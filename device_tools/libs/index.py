@@ -62,7 +62,7 @@ class Entry:
 
 
 class Index:
-    """It is downloaded when first needed, and again after a day."""
+    """Arduino's library index. It is downloaded when first needed, and again after a day."""
 
     def __init__(self, job: Job, url: str | None = None) -> None:
         self.url = (

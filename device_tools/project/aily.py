@@ -28,7 +28,7 @@ _OPTION = re.compile(r"[\w.-]+")
 
 
 class AilyProject:
-    """Nothing is written into its folder: the sketch and the unpacked libraries go to the cache."""
+    """An aily-blockly project. Its generated sketch and unpacked libraries go to the cache."""
 
     def __init__(self, folder: Path, checkouts: Sequence[Path], job: Job) -> None:
         self.folder = folder

@@ -29,7 +29,7 @@ _FOLDERS = {
 
 
 class Ini:
-    """Values are expanded on demand, so one that a build does not need cannot fail it."""
+    """A platformio.ini. Values are expanded on demand, so an unused one cannot fail a build."""
 
     def __init__(self, file: Path, job: Job) -> None:
         self.file = file

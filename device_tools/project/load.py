@@ -1,4 +1,4 @@
-"""Tells a project's shape from its files: a sketch, or a MicroPython, Wokwi, PlatformIO or aily project."""
+"""Loads a project: a sketch, a firmware file, or a MicroPython, Wokwi, PlatformIO or aily project."""
 
 import os
 from collections.abc import Sequence

@@ -25,7 +25,7 @@ _TAKE_CALLBACKS = ("watch", "listen", "after")
 
 @dataclass(frozen=True)
 class OwnParts:
-    """The text that was approved. It, not the files, is what runs, in this process or another."""
+    """The approved source of a project's Python parts. This text runs, even if the files change."""
 
     files: tuple[tuple[str, str], ...] = ()
 

@@ -32,7 +32,7 @@ def comment_of(state: Json) -> Json:
 
 
 class Reader:
-    """The blocks have passed `program_of`, which checks their form."""
+    """Turns blocks into calls. The blocks must have passed the checks of `program_of`."""
 
     def __init__(self, shapes: Shapes, variables: Variables) -> None:
         self._shapes = shapes

@@ -39,7 +39,7 @@ class Shape:
 
 
 class Shapes:
-    """Asks Blockly once for each."""
+    """The shapes of blocks, each asked of Blockly once."""
 
     def __init__(self, packages: Packages) -> None:
         self._sandbox = Sandbox(packages)

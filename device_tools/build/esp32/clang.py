@@ -1,4 +1,4 @@
-"""How clang is called, and its messages put as gcc has them."""
+"""Gives clang's flags, and rewrites its messages in gcc's format."""
 
 import os
 import re
