@@ -1,4 +1,4 @@
-"""The Device seam: a board with its circuit, as a test or a tool sees it."""
+"""The Device interface: a board with its circuit, as a test or a tool sees it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,9 +31,10 @@ class Until:
 
 
 class Device(Protocol):
-    """A `part` of None is the board, whose pins are named D13, 13 or A0. Time moves on only in `wait`.
+    """A board in its circuit, simulated or real, which tests and tools drive.
 
-    What a device cannot do, and a part, pin or control that it lacks, raises InputError.
+    A `part` of None is the board, whose pins are named D13, 13 or A0. Time moves on only in `wait`. What a
+    device cannot do, and a part, pin or control that it lacks, raises InputError.
     """
 
     @property

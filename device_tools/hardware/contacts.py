@@ -1,8 +1,4 @@
-"""Keeps a loose wire from passing a test.
-
-A loose wire looks like a pin that is no output yet, as a buzzer's is before its first tone, and like a button
-that the firmware ignores. So a check may rest on such a wire only if the board drives or pulls it later on.
-"""
+"""Checks that the fixture's wires make contact, so that a loose one cannot pass a test."""
 
 from device_tools.hardware.wiring import Wiring
 from device_tools.probe.pins import Pins
@@ -12,8 +8,8 @@ _LOOKS = 3
 """Quick pulses can happen to follow the fixture's pulls once."""
 
 
-class Contacts:
-    """For one test. A wire is named by the fixture's pin."""
+class ContactCheck:
+    """The contact check for the wires of one test. A wire is named by the fixture's pin."""
 
     def __init__(self, fixture: Pins, wiring: Wiring) -> None:
         self._fixture, self._wiring = fixture, wiring

@@ -3,26 +3,25 @@
 import re
 
 from device_tools.serial.log import SerialLog, serial_text
+from device_tools.serial.panics import ABORTS, BROWNOUT, PANIC
 from simulator.errors import FirmwareCrash
 
-_CRASH = re.compile(
-    # Espressif's panic handlers, and the ESP8266 core's.
-    rb"Guru Meditation Error: Core[^\r\n]*\r?\n"
-    rb"|abort\(\) was called at PC[^\r\n]*\r?\n"
-    rb"|(?m:^)assert failed: \S+ \S+:\d+[^\r\n]*\r?\n"
-    rb"|\*\*\*ERROR\*\*\* A stack overflow in task[^\r\n]*\r?\n"
-    rb"|Stack smashing protect failure!"
-    rb"|Brownout detector was triggered"
-    rb"|Soft WDT reset|>>>stack>>>"
+_REPORTS = (
+    *(rf"{start}[^\r\n]*\r?\n" for start in (PANIC, *ABORTS)),
+    BROWNOUT,
+    "Stack smashing protect failure!",
+    # The ESP8266 core's.
+    "Soft WDT reset|>>>stack>>>",
     # An exception that has ended a MicroPython program, after which the REPL's banner comes.
-    rb"|Traceback \(most recent call last\):\r?\n(?:  [^\r\n]*\r?\n)+(?!KeyboardInterrupt)[^\r\n]+\r?\n"
-    rb"(?=MicroPython )"
+    r"Traceback \(most recent call last\):\r?\n(?:  [^\r\n]*\r?\n)+(?!KeyboardInterrupt)[^\r\n]+\r?\n"
+    r"(?=MicroPython )",
 )
+_CRASH = re.compile("|".join(_REPORTS).encode())
 _LONGEST_REPORT_BYTES = 4096
 
 
 class CrashWatch:
-    """Follows one serial log."""
+    """Searches one serial log for crash reports as it grows."""
 
     def __init__(self, log: SerialLog) -> None:
         self._log = log

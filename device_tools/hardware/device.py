@@ -9,7 +9,7 @@ from device_tools.build.own_warnings import own_warnings
 from device_tools.device import Until
 from device_tools.errors import NotVerified, PortError
 from device_tools.flash import flash
-from device_tools.hardware.contacts import Contacts
+from device_tools.hardware.contacts import ContactCheck
 from device_tools.hardware.crashes import CrashWatch
 from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Bench, Fixture
@@ -40,9 +40,10 @@ _NOTICING_NS = 50_000_000
 
 
 class BenchDevice:
-    """Its ports are open until `close`. `start` runs the program. A lost port raises PortError.
+    """A Device for a real board.
 
-    As on the simulator, `now_ns` and `serial` move on only in `wait`, although the board never stands still.
+    Its ports are open until `close`. `start` runs the program. A lost port raises PortError. As on the
+    simulator, `now_ns` and `serial` move on only in `wait`, although the board never stands still.
     """
 
     def __init__(self, bench: Bench, program: Program, job: Job | None = None) -> None:
@@ -56,7 +57,7 @@ class BenchDevice:
         self._wiring = Wiring(program, bench.fixture)
         self._driven: dict[str, int] = {}
         self._pulses = PulseTimer()
-        self._contacts: Contacts | None = None
+        self._contacts: ContactCheck | None = None
         self._is_flashed = False
         self.unverified: NotVerified | None = None
         with ExitStack() as opened:
@@ -277,8 +278,8 @@ class BenchDevice:
         assert self._probe, "only a fixture has wires"
         return self._probe
 
-    def _wires(self) -> Contacts:
-        self._contacts = self._contacts or Contacts(self._fixture(), self._wiring)
+    def _wires(self) -> ContactCheck:
+        self._contacts = self._contacts or ContactCheck(self._fixture(), self._wiring)
         return self._contacts
 
     def _observe(self, wire: str) -> Signal:

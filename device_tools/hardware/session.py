@@ -7,7 +7,9 @@ from device_tools.hardware.settings import Bench
 from simulator.support.job import Job
 
 
-class Desk:
+class BenchSession:
+    """The open device of one bench, which is replaced only when the program changes."""
+
     def __init__(self, bench: Bench, job: Job | None = None) -> None:
         self.bench, self._job = bench, job
         self._device: BenchDevice | None = None

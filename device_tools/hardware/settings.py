@@ -1,4 +1,4 @@
-"""What is on the desk: a board's port and, from a bench file, the fixture and its wires."""
+"""A test bench's settings: the board's port and, from a bench file, the fixture and its wires."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,8 @@ class Fixture:
 
 @dataclass(frozen=True)
 class Bench:
+    """A real board on a port, and the fixture that is wired to it, if any."""
+
     port: str
     baud: int = 115_200
     startup_ns: int = 2 * NS_PER_S
@@ -54,7 +56,9 @@ def benches_of(
     ]
 
 
-def read_bench(path: Path) -> Bench:
+def read_bench(path: str | Path) -> Bench:
+    """Reads the bench that a YAML file describes."""
+    path = Path(path)
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)

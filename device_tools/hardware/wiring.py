@@ -1,6 +1,6 @@
 """Works out from the diagram what the fixture must do, or measure, to stand in for a part.
 
-The parts' own models do that, in a circuit without firmware, so the desk and the simulator agree.
+The parts' own models do that, in a circuit without firmware, so the bench and the simulator agree.
 """
 
 from collections.abc import Callable, Iterable
@@ -43,7 +43,7 @@ _BOUNCING_NS = 5_000_000
 _REPLAYED_NS = 100_000_000
 
 
-class Unseen(dict[str, Any]):
+class UnobservableState(dict[str, Any]):
     """The state of a part that is there, but that the bench cannot see. Asking for any of it is an error."""
 
     def __init__(self, reason: str) -> None:
@@ -60,7 +60,10 @@ class Unseen(dict[str, Any]):
 
 
 class Wiring:
-    """A wire is named by the fixture's pin. What the bench cannot do raises InputError."""
+    """Maps the diagram's parts to the fixture's pins.
+
+    A wire is named by the fixture's pin. What the bench cannot do raises InputError.
+    """
 
     def __init__(self, program: Program, fixture: Fixture | None) -> None:
         self._program, self._has_fixture = program, fixture is not None
@@ -131,14 +134,14 @@ class Wiring:
             return {}
         part = self._part(part_id)
         if not isinstance(part, _SEEN) or not _is_alone(part):
-            return Unseen(
+            return UnobservableState(
                 f"The bench cannot see the state of {part_id}. A fixture sees only LEDs, servos, buzzers and "
                 "relay modules that are wired straight to a pin."
             )
         try:
             wires = {each.pin.name: self._wire(each.pin.name, part_id) for each in _chip_pins(part)}
         except InputError as error:
-            return Unseen(str(error))
+            return UnobservableState(str(error))
         model = self._assemble()
         for pin, wire in wires.items():
             _replay(model, model.boards[0].chip_pin(pin), observe(wire))

@@ -1,4 +1,4 @@
-"""What every probe refuses, and in which words."""
+"""The limits on probe operations, and their error messages."""
 
 from device_tools.support.durations import NS_PER_S
 from simulator.errors import InputError

@@ -1,4 +1,4 @@
-"""What a probe can do, whatever runs on the board to do it."""
+"""The Pins interface, which the probe firmware and MicroPython both provide."""
 
 from typing import Literal, Protocol
 
@@ -8,9 +8,10 @@ Pull = Literal["none", "up", "down"]
 
 
 class Pins(Protocol):
-    """Pins are named 13, D13, GPIO13 or A0. A pin stays as the last call left it.
+    """Reads and drives a board's pins.
 
-    A pin or value that cannot be used raises InputError, and a board that does not answer PortError.
+    Pins are named 13, D13, GPIO13 or A0. A pin stays as the last call left it. A pin or value that cannot be
+    used raises InputError, and a board that does not answer PortError.
     """
 
     @property

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from device_tools.errors import PortError
-from device_tools.repl.raw import Ran, RawRepl
+from device_tools.repl.raw import ExecResult, RawRepl
+from device_tools.serial.log import describe_serial
 from simulator.errors import InputError
 from simulator.support.job import Job
 
@@ -16,7 +17,9 @@ MOST_CODE_BYTES = 2**16
 _MOST_TRACEBACK_CHARS = 2000
 
 
-def execute(port: "SerialPort", code: str, timeout_s: float, job: Job | None = None) -> tuple[Ran, bool]:
+def execute(
+    port: "SerialPort", code: str, timeout_s: float, job: Job | None = None
+) -> tuple[ExecResult, bool]:
     """Also tells whether a program was stopped for it. Globals last from one call to the next."""
     code = code.removeprefix("\N{BYTE ORDER MARK}")
     if not code.strip():
@@ -42,9 +45,7 @@ def _printing(code: str) -> str:
     return f"(lambda value: value is None or print(repr(value)))(({code}\n))"
 
 
-def describe(ran: Ran, timeout_s: float, *, was_running: bool) -> str:
-    from device_tools.reports.simulation import describe_serial
-
+def describe(ran: ExecResult, timeout_s: float, *, was_running: bool) -> str:
     lines = [describe_serial(ran.output) if ran.output.end else "It printed nothing."]
     if ran.traceback:
         lines.append(ran.traceback[-_MOST_TRACEBACK_CHARS:])

@@ -81,7 +81,10 @@ def draft_of(path: PurePosixPath) -> PurePosixPath:
 
 
 class BoardFiles:
-    """What the board refuses raises OSError, as for a file on the PC."""
+    """The file system of a MicroPython board.
+
+    What the board refuses raises OSError, as for a file on the PC.
+    """
 
     def __init__(self, repl: RawRepl) -> None:
         self._repl = repl

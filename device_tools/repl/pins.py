@@ -81,7 +81,10 @@ _MACHINE = "__import__('sys').implementation._machine"
 
 
 class ReplPins:
-    """It stops the board's program, and changes none of its files. Raises NoRepl."""
+    """Pins, through a MicroPython board's REPL.
+
+    It stops the board's program, and changes none of its files. Raises NoRepl.
+    """
 
     volts = 3.3
 

@@ -42,7 +42,7 @@ class BoardError(DeviceToolsError):
 
 
 @dataclass(frozen=True)
-class Ran:
+class ExecResult:
     output: SerialLog
     traceback: str = ""
     timed_out: bool = False
@@ -52,10 +52,11 @@ class Ran:
 
 
 class RawRepl:
-    """Making one stops the board's program. `leave` or `restart` ends it. Failures are PortError.
+    """A session in a board's raw REPL, which runs code there.
 
-    The program's timers and IRQs run on until `soft_reset`, so anything may be printed between answers.
-    With `may_reset`, a program that ignores Ctrl-C is stopped with the reset line, if there is one.
+    Making one stops the board's program. `leave` or `restart` ends it. Failures are PortError. The program's
+    timers and IRQs run on until `soft_reset`, so anything may be printed between answers. With `may_reset`, a
+    program that ignores Ctrl-C is stopped with the reset line, if there is one.
     """
 
     def __init__(
@@ -71,7 +72,7 @@ class RawRepl:
         self.was_running = self._enter(patience_s, may_reset=may_reset)
         """Whether a program had to be interrupted."""
 
-    def run(self, code: str, timeout_s: float) -> Ran:
+    def run(self, code: str, timeout_s: float) -> ExecResult:
         """Code that outlasts the time, or is cancelled, is interrupted."""
         output, pending = SerialLog(), bytearray()
         traceback, restarted = None, False
@@ -101,7 +102,7 @@ class RawRepl:
             self.port.write(_INTERRUPT)
             self.port.wait(_ATTEMPT_S, has_ended, self.job)
         output.append(bytes(pending))
-        return Ran(output, traceback or "", timed_out, restarted)
+        return ExecResult(output, traceback or "", timed_out, restarted)
 
     def do(self, code: str, timeout_s: float = ANSWERING_S) -> bytes:
         """Gives what it printed. Raises BoardError."""

@@ -13,7 +13,8 @@ from device_tools.reports.circuit import (
     part_states,
 )
 from device_tools.reports.network import describe_network, network_counts
-from device_tools.reports.simulation import describe_pin, describe_serial
+from device_tools.reports.simulation import describe_pin
+from device_tools.serial.log import describe_serial
 from device_tools.simulate.findings import run_findings
 from device_tools.simulate.live import Goal, LiveSimulation, Outcome
 from device_tools.support.durations import format_duration
@@ -25,7 +26,10 @@ MOST_FILES_NAMED = 5
 
 
 class LiveReporter:
-    """Every report ends with all the findings, and with any sources that have changed."""
+    """Writes the reports on one live simulation.
+
+    Every report ends with all the findings, and with any sources that have changed.
+    """
 
     def __init__(self, live: LiveSimulation) -> None:
         self.live = live

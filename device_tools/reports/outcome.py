@@ -1,4 +1,4 @@
-"""What came of one scenario file, as plain data that a worker can send back."""
+"""The result of one scenario file, as plain data that a worker process can send back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -3,7 +3,7 @@
 from device_tools.reports.board import a_board
 from device_tools.reports.circuit import describe_findings, describe_firmware, describe_parts, part_states
 from device_tools.reports.network import describe_network
-from device_tools.serial.log import SerialLog, serial_text
+from device_tools.serial.log import describe_serial
 from device_tools.simulate.run import SimulationResult
 from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.boards.catalog import BoardPin
@@ -11,7 +11,6 @@ from simulator.circuit.activity import PinActivity, Spread
 from simulator.engine import Drive
 from simulator.position import describe_position
 
-SHOWN_FIRST_BYTES, SHOWN_LAST_BYTES = 2000, 2000
 STEADY_WITHIN = 0.02
 MANY_PULSES = 10
 _DRIVES = {
@@ -45,20 +44,6 @@ def describe_pins(result: SimulationResult) -> str:
     if parts := describe_parts(part_states(result.circuit)):
         lines += ["Parts at the end:", *parts]
     return "\n".join([*lines, *describe_network(result.circuit)])
-
-
-def describe_serial(log: SerialLog, cursor: int = 0) -> str:
-    """What was sent from `cursor` on."""
-    if log.end == cursor:
-        return "Serial: nothing was sent."
-    if log.end - cursor <= SHOWN_FIRST_BYTES + SHOWN_LAST_BYTES:
-        text = serial_text(log.read(cursor))
-    else:
-        first = (log.read(cursor) if cursor >= log.start else log.opening[cursor:])[:SHOWN_FIRST_BYTES]
-        last = log.read(log.end - SHOWN_LAST_BYTES)
-        left_out = log.end - cursor - len(first) - len(last)
-        text = f"{serial_text(first)}\n[{left_out} bytes left out]\n{serial_text(last)}"
-    return f"Serial, {log.end - cursor} bytes:\n<serial>\n{text.removesuffix(chr(10))}\n</serial>"
 
 
 def describe_pin(pin: BoardPin, activity: PinActivity, now_ns: int) -> str:

@@ -39,7 +39,10 @@ def parse_json(data: bytes) -> object:
 
 
 class ContentCheck:
-    """All that the step gives must hold. `whole_key` is its key for the whole content."""
+    """A check on an HTTP body or an MQTT payload.
+
+    All that the step gives must hold. `whole_key` is its key for the whole content.
+    """
 
     def __init__(self, step: Value, whole_key: str | None) -> None:
         whole = step.get(whole_key) if whole_key else None

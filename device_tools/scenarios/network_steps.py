@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 from device_tools.device import Until
 from device_tools.scenarios.contents import CHECK_KEYS, ContentCheck, bytes_of, headers_of, parse_json
+from device_tools.scenarios.context import TOO_EARLY, Channel, OutOfTime, StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import TOO_EARLY, Channel, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
-from device_tools.support.durations import format_duration
 from simulator.network.http_client import Call
 from simulator.network.http_messages import Request, RequestPattern, Response
 from simulator.network.http_server import Answer
@@ -19,7 +18,7 @@ from simulator.network.traffic import Inbox, L, excerpt
 if TYPE_CHECKING:
     from simulator.network.station import Station
 
-SHOWN_LETTERS = 3
+SHOWN_MESSAGES = 3
 
 
 class NetworkAction(Action):
@@ -27,64 +26,62 @@ class NetworkAction(Action):
 
     def __init__(self, value: Value) -> None:
         self._value = value
-        timeout = value.get("timeout") if isinstance(value.content, dict) else None
-        self._timeout_ns = timeout.duration_ns() if timeout else None
+        self._timeout_ns = value.timeout_ns()
 
     @property
     def expected(self) -> str:
-        within = "" if self._timeout_ns is None else f" within {format_duration(self._timeout_ns)}"
-        return self.summary + within
+        return self.summary + self._within
 
-    def verify(self, stage: Stage) -> None:
-        self._radio(stage)
+    def verify(self, context: StepContext) -> None:
+        self._radio(context)
 
-    def _radio(self, stage: Stage) -> "Station":
+    def _radio(self, context: StepContext) -> "Station":
         with self._value.blamed():
-            return stage.device.radio()
+            return context.device.radio()
 
     def _await(
-        self, stage: Stage, is_met: Callable[[], bool], seen: Callable[[], str], spent_ns: int = 0
+        self, context: StepContext, is_met: Callable[[], bool], seen: Callable[[], str], spent_ns: int = 0
     ) -> None:
         try:
-            if stage.wait(None if self._timeout_ns is None else self._timeout_ns - spent_ns, Until(is_met)):
+            if context.wait(None if self._timeout_ns is None else self._timeout_ns - spent_ns, Until(is_met)):
                 return
         except OutOfTime as error:
             raise OutOfTime(f"{seen()}; {error}") from None
         raise Unmet(seen())
 
-    def _await_letter(
+    def _await_message(
         self,
-        stage: Stage,
+        context: StepContext,
         channel: Channel,
         inbox: Inbox[L],
         fits: Callable[[L], bool],
         show: Callable[[L], str] = str,
     ) -> None:
-        looked_at, stage.found = 0, None
-        stimulated_ns = stage.stimulated_ns.pop(channel, None)
+        looked_at, context.found = 0, None
+        stimulated_ns = context.stimulated_ns.pop(channel, None)
         # What was on its way at the stimulus is no answer to it either.
         early = [] if stimulated_ns is None else inbox.discard_before(stimulated_ns + LATENCY_NS + 1)
 
         def is_met() -> bool:
             nonlocal looked_at
-            stage.found = stage.found or inbox.take(fits, since=looked_at)
+            context.found = context.found or inbox.take(fits, since=looked_at)
             looked_at = inbox.arrivals
-            return stage.found is not None
+            return context.found is not None
 
         def seen() -> str:
             if any(map(fits, early)):
                 return f"one that matches, but {TOO_EARLY}"
-            if letters := list(inbox):
-                shown = "; ".join(map(show, letters[-SHOWN_LETTERS:]))
-                return f"only {len(letters)} that did not match, ending with: {shown}"
-            offline = "" if self._radio(stage).addresses else ", and the board is not on WiFi"
+            if messages := list(inbox):
+                shown = "; ".join(map(show, messages[-SHOWN_MESSAGES:]))
+                return f"only {len(messages)} that did not match, ending with: {shown}"
+            offline = "" if self._radio(context).addresses else ", and the board is not on WiFi"
             return ("nothing more was sent" if inbox.arrivals else "nothing was sent") + offline
 
-        self._await(stage, is_met, seen)
+        self._await(context, is_met, seen)
 
 
 class Stimulus(NetworkAction):
-    """It acts on the network, as soon as the board is ready for that."""
+    """A step that acts on the network, as soon as the board is ready for that."""
 
     is_check = False
     has_expectations = False
@@ -95,15 +92,15 @@ class Stimulus(NetworkAction):
     def apply(self, radio: "Station") -> None:
         raise NotImplementedError
 
-    def run(self, stage: Stage) -> None:
-        radio = self._radio(stage)
-        self._await_readiness(stage, radio)
-        stage.stimulate()
+    def run(self, context: StepContext) -> None:
+        radio = self._radio(context)
+        self._await_readiness(context, radio)
+        context.stimulate()
         self.apply(radio)
 
-    def _await_readiness(self, stage: Stage, radio: "Station") -> None:
+    def _await_readiness(self, context: StepContext, radio: "Station") -> None:
         if self.obstacle(radio):
-            self._await(stage, lambda: not self.obstacle(radio), lambda: self.obstacle(radio))
+            self._await(context, lambda: not self.obstacle(radio), lambda: self.obstacle(radio))
 
 
 class SetWifi(Stimulus):
@@ -141,7 +138,7 @@ class WaitHttp(NetworkAction):
         self._headers = {name.lower(): text for name, text in headers_of(value).items()}
         self.summary = f"{self._pattern}{self._check.summary}{_phrase(self._headers)}"
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         def fits(request: Request) -> bool:
             has_headers = self._headers.items() <= request.headers.items()
             return self._pattern.matches(request) and has_headers and self._check.holds(request.body)
@@ -149,7 +146,7 @@ class WaitHttp(NetworkAction):
         def show(request: Request) -> str:
             return f"{request}{_phrase({name: request.headers.get(name) for name in self._headers})}"
 
-        self._await_letter(stage, "http", self._radio(stage).network.http.requests, fits, show)
+        self._await_message(context, "http", self._radio(context).network.http.requests, fits, show)
 
 
 class RequestHttp(Stimulus):
@@ -185,13 +182,13 @@ class RequestHttp(Stimulus):
         call.start(radio)
         return call
 
-    def run(self, stage: Stage) -> None:
-        radio, began_ns = self._radio(stage), stage.elapsed_ns
-        self._await_readiness(stage, radio)
-        stage.stimulate()
+    def run(self, context: StepContext) -> None:
+        radio, began_ns = self._radio(context), context.elapsed_ns
+        self._await_readiness(context, radio)
+        context.stimulate()
         call = self._start(radio)
         try:
-            self._await(stage, lambda: call.is_over, lambda: call.progress, stage.elapsed_ns - began_ns)
+            self._await(context, lambda: call.is_over, lambda: call.progress, context.elapsed_ns - began_ns)
         finally:
             call.give_up()
         if not (response := call.response):
@@ -200,7 +197,7 @@ class RequestHttp(Stimulus):
         has_headers = self._headers.items() <= response.headers.items()
         if not (has_status and has_headers and self._check.holds(response.body)):
             raise Unmet(f"{response}{_phrase({name: response.headers.get(name) for name in self._headers})}")
-        stage.found = response
+        context.found = response
 
 
 class PublishMqtt(Stimulus):
@@ -245,7 +242,7 @@ class WaitMqtt(NetworkAction):
         flags = "".join(f", {each.key} {each}" for each in (qos, retain) if each)
         self.summary = f"{self._filter}{self._check.summary}{flags}"
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         def fits(message: Message) -> bool:
             has_flags = self._qos in (None, message.qos) and self._retain in (None, message.retain)
             return (
@@ -254,7 +251,7 @@ class WaitMqtt(NetworkAction):
                 and self._check.holds(message.payload)
             )
 
-        self._await_letter(stage, "mqtt", self._radio(stage).network.broker.messages, fits)
+        self._await_message(context, "mqtt", self._radio(context).network.broker.messages, fits)
 
 
 def _spelled_out(value: Value, key: str) -> Value:

@@ -1,4 +1,4 @@
-"""`set-control`, `expect-part` and `wait-part`."""
+"""The steps on parts: `set-control`, `expect-part` and `wait-part`."""
 
 import json
 import math
@@ -6,11 +6,10 @@ import re
 from typing import Any
 
 from device_tools.device import Until
+from device_tools.scenarios.context import OutOfTime, StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.serial.waits import SETTLING_NS
-from device_tools.support.durations import format_duration
 from simulator.errors import nearest
 
 POLL_NS = 5_000_000
@@ -30,16 +29,16 @@ class SetControl(Action):
         self._number = value.need("value").number()
         self.summary = f"{self._part.text()} {self._control.text()} = {self._number:g}"
 
-    def verify(self, stage: Stage) -> None:
+    def verify(self, context: StepContext) -> None:
         with self._part.blamed():
-            stage.device.read_state(self._part.text())
+            context.device.read_state(self._part.text())
         with self._control.blamed():
-            stage.device.check_control(self._part.text(), self._control.text(), self._number)
+            context.device.check_control(self._part.text(), self._control.text(), self._number)
 
-    def run(self, stage: Stage) -> None:
-        stage.stimulate()
+    def run(self, context: StepContext) -> None:
+        context.stimulate()
         with self._control.blamed():
-            stage.device.set_control(self._part.text(), self._control.text(), self._number)
+            context.device.set_control(self._part.text(), self._control.text(), self._number)
 
 
 class ExpectPart(Action):
@@ -55,11 +54,11 @@ class ExpectPart(Action):
         wanted = ", ".join(_phrase(key, each) for key, each in self._wanted.items())
         self.summary = f"{self._part.text()} {wanted}" + (f" ± {tolerance}" if tolerance else "")
 
-    def verify(self, stage: Stage) -> None:
-        self._mismatches(stage)
+    def verify(self, context: StepContext) -> None:
+        self._mismatches(context)
 
-    def run(self, stage: Stage) -> None:
-        if seen := self._mismatches(stage):
+    def run(self, context: StepContext) -> None:
+        if seen := self._mismatches(context):
             raise Unmet(self._describe(seen))
 
     def _describe(self, seen: dict[str, Any]) -> str:
@@ -69,9 +68,9 @@ class ExpectPart(Action):
             return states + cut * (wanted in text)
         return states
 
-    def _mismatches(self, stage: Stage) -> dict[str, Any]:
+    def _mismatches(self, context: StepContext) -> dict[str, Any]:
         with self._part.blamed():
-            state = stage.device.read_state(self._part.text())
+            state = context.device.read_state(self._part.text())
         for key, wanted in self._wanted.items():
             if key not in state:
                 raise wanted.error(f"{self._part} has no state '{key[:60]}'. {nearest(key, state)}")
@@ -105,23 +104,23 @@ class WaitPart(ExpectPart):
 
     def __init__(self, value: Value) -> None:
         super().__init__(value, "timeout")
-        timeout = value.get("timeout")
-        self._timeout_ns = timeout.duration_ns() if timeout else None
-        if self._timeout_ns is not None:
-            self.summary += f" within {format_duration(self._timeout_ns)}"
+        self._timeout_ns = value.timeout_ns()
+        self.summary += self._within
 
-    def run(self, stage: Stage) -> None:
-        fits = Until(lambda: not self._mismatches(stage), poll_ns=POLL_NS)
+    def run(self, context: StepContext) -> None:
+        fits = Until(lambda: not self._mismatches(context), poll_ns=POLL_NS)
         # A display on its way to "25" shows "2" for a moment.
         must_settle = str(self._wanted.get("text", ""))[-1:].isdigit()
-        end_ns = None if self._timeout_ns is None else stage.elapsed_ns + self._timeout_ns
+        end_ns = None if self._timeout_ns is None else context.elapsed_ns + self._timeout_ns
         try:
-            while fits.is_met() or stage.wait(None if end_ns is None else end_ns - stage.elapsed_ns, fits):
-                if not must_settle or (not stage.wait(SETTLING_NS) and fits.is_met()):
+            while fits.is_met() or context.wait(
+                None if end_ns is None else end_ns - context.elapsed_ns, fits
+            ):
+                if not must_settle or (not context.wait(SETTLING_NS) and fits.is_met()):
                     return
         except OutOfTime as error:
-            raise OutOfTime(f"{self._describe(self._mismatches(stage))}; {error}") from None
-        raise Unmet(self._describe(self._mismatches(stage)))
+            raise OutOfTime(f"{self._describe(self._mismatches(context))}; {error}") from None
+        raise Unmet(self._describe(self._mismatches(context)))
 
 
 def _shows(display: str, text: str) -> bool:

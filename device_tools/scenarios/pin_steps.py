@@ -1,10 +1,10 @@
-"""`expect-pin`, `wait-pin` and `expect-pwm`."""
+"""The steps on pins: `expect-pin`, `wait-pin` and `expect-pwm`."""
 
 from device_tools.device import Until
+from device_tools.scenarios.context import OutOfTime, StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
-from device_tools.support.durations import NS_PER_S, format_duration
+from device_tools.support.durations import NS_PER_S
 
 PWM_TOLERANCE = 0.01
 MEASURING_NS = 100_000_000
@@ -17,17 +17,17 @@ class _PinAction(Action):
         self._part_value, self._pin_value = value.need("part-id"), value.need("pin", "name")
         self.part, self.pin = self._part_value.text(), self._pin_value.text()
 
-    def verify(self, stage: Stage) -> None:
+    def verify(self, context: StepContext) -> None:
         with self._part_value.blamed():
-            stage.device.read_state(self.part)
+            context.device.read_state(self.part)
         with self._pin_value.blamed():
-            self.level(stage)
+            self.level(context)
 
-    def level(self, stage: Stage) -> int | None:
-        return stage.device.read_pin(self.pin, self.part)
+    def level(self, context: StepContext) -> int | None:
+        return context.device.read_pin(self.pin, self.part)
 
-    def seen(self, stage: Stage) -> str:
-        level = self.level(stage)
+    def seen(self, context: StepContext) -> str:
+        level = self.level(context)
         return "it floats: nothing drives or pulls it" if level is None else f"it is {level}"
 
 
@@ -37,9 +37,9 @@ class ExpectPin(_PinAction):
         self.wanted = value.need("value", "expected").whole(1)
         self.summary = f"{self.part}:{self.pin} = {self.wanted}"
 
-    def run(self, stage: Stage) -> None:
-        if self.level(stage) != self.wanted:
-            raise Unmet(self.seen(stage))
+    def run(self, context: StepContext) -> None:
+        if self.level(context) != self.wanted:
+            raise Unmet(self.seen(context))
 
 
 class WaitPin(ExpectPin):
@@ -47,19 +47,17 @@ class WaitPin(ExpectPin):
 
     def __init__(self, value: Value) -> None:
         super().__init__(value, "timeout")
-        timeout = value.get("timeout")
-        self._timeout_ns = timeout.duration_ns() if timeout else None
-        if self._timeout_ns is not None:
-            self.summary += f" within {format_duration(self._timeout_ns)}"
+        self._timeout_ns = value.timeout_ns()
+        self.summary += self._within
 
-    def run(self, stage: Stage) -> None:
-        until = Until(lambda: self.level(stage) == self.wanted, pins=((self.part, self.pin),))
+    def run(self, context: StepContext) -> None:
+        until = Until(lambda: self.level(context) == self.wanted, pins=((self.part, self.pin),))
         try:
-            is_met = stage.wait(self._timeout_ns, until)
+            is_met = context.wait(self._timeout_ns, until)
         except OutOfTime as error:
-            raise OutOfTime(f"{self.seen(stage)}; {error}") from None
+            raise OutOfTime(f"{self.seen(context)}; {error}") from None
         if not is_met:
-            raise Unmet(self.seen(stage))
+            raise Unmet(self.seen(context))
 
 
 class ExpectPwm(_PinAction):
@@ -78,19 +76,19 @@ class ExpectPwm(_PinAction):
     def expected(self) -> str:
         return f"{self.summary}, within {100 * self._tolerance:g}%"
 
-    def run(self, stage: Stage) -> None:
-        if self._mismatch(stage):
+    def run(self, context: StepContext) -> None:
+        if self._mismatch(context):
             # A signal that has only just been set has no whole periods yet.
             periods_ns = MEASURED_PERIODS * NS_PER_S / self._frequency_hz if self._frequency_hz else 0
-            stage.wait(max(MEASURING_NS, round(periods_ns)))
-            if seen := self._mismatch(stage):
+            context.wait(max(MEASURING_NS, round(periods_ns)))
+            if seen := self._mismatch(context):
                 raise Unmet(seen)
 
-    def _mismatch(self, stage: Stage) -> str | None:
-        pulses = stage.device.read_pulses(self.pin, self.part)
+    def _mismatch(self, context: StepContext) -> str | None:
+        pulses = context.device.read_pulses(self.pin, self.part)
         if pulses is None:
-            is_steady_as_asked = self._frequency_hz is None and self.level(stage) == self._duty
-            return None if is_steady_as_asked else f"no pulses; {self.seen(stage)}"
+            is_steady_as_asked = self._frequency_hz is None and self.level(context) == self._duty
+            return None if is_steady_as_asked else f"no pulses; {self.seen(context)}"
         errors = [
             0 if self._frequency_hz is None else pulses.frequency_hz / self._frequency_hz - 1,
             0 if self._duty is None else pulses.duty - self._duty,

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from device_tools.device import Until
+from device_tools.scenarios.context import StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.errors import nearest
@@ -52,17 +52,17 @@ class ExpectPulses(Action):
             return f"{self.summary}, within {100 * self._tolerance:g}%"
         return self.summary + (f" ± {self._tolerance:g}" if self._tolerance else "")
 
-    def verify(self, stage: Stage) -> None:
-        self._reader(stage)()
-        shortest_ns = stage.device.shortest_period_ns(is_part=not self._pin)
+    def verify(self, context: StepContext) -> None:
+        self._reader(context)()
+        shortest_ns = context.device.shortest_period_ns(is_part=not self._pin)
         if shortest_ns and not 0 < self._count <= self._duration_ns / shortest_ns:
             raise self._value.error(
                 f"The bench can count only pulses that come, and at least {format_duration(shortest_ns)} "
                 "apart. Use expect-pwm, or keep this test for the simulator."
             )
 
-    def run(self, stage: Stage) -> None:
-        starts_ns = self._pulse_starts(stage)
+    def run(self, context: StepContext) -> None:
+        starts_ns = self._pulse_starts(context)
         seen = f"{len(starts_ns)} pulse{'s' * (len(starts_ns) != 1)}"
         if self._rate_hz is None:
             is_right = abs(len(starts_ns) - self._count) <= self._tolerance
@@ -77,28 +77,28 @@ class ExpectPulses(Action):
         if not is_right:
             raise Unmet(seen)
 
-    def _pulse_starts(self, stage: Stage) -> list[int]:
+    def _pulse_starts(self, context: StepContext) -> list[int]:
         """From the step's beginning. A pulse that is under way then is not counted."""
-        is_on = self._reader(stage)
+        is_on = self._reader(context)
         was_on = is_on()
         # Where none may come, the shortest counts. To look at a part on each edge of a tone would be slow.
         sees_all = bool(self._pin) or not self._count
         pins = ((self._part_id, self._pin.text() if self._pin else ""),) if sees_all else ()
         change = Until(lambda: is_on() != was_on, pins=pins, poll_ns=0 if self._pin else PART_POLL_NS)
-        began_ns = stage.elapsed_ns
+        began_ns = context.elapsed_ns
         end_ns = began_ns + self._duration_ns
         starts_ns: list[int] = []
         off_since_ns = None
-        while stage.elapsed_ns < end_ns and stage.wait(end_ns - stage.elapsed_ns, change):
+        while context.elapsed_ns < end_ns and context.wait(end_ns - context.elapsed_ns, change):
             was_on = not was_on
             if not was_on:
-                off_since_ns = stage.elapsed_ns
-            elif sees_all or off_since_ns is None or stage.elapsed_ns - off_since_ns >= SHORTEST_PAUSE_NS:
-                starts_ns.append(stage.elapsed_ns - began_ns)
+                off_since_ns = context.elapsed_ns
+            elif sees_all or off_since_ns is None or context.elapsed_ns - off_since_ns >= SHORTEST_PAUSE_NS:
+                starts_ns.append(context.elapsed_ns - began_ns)
         return starts_ns
 
-    def _reader(self, stage: Stage) -> Callable[[], bool]:
-        device, part, pin = stage.device, self._part_id, self._pin
+    def _reader(self, context: StepContext) -> Callable[[], bool]:
+        device, part, pin = context.device, self._part_id, self._pin
         if pin:
             with pin.blamed():
                 device.read_pin(pin.text(), part)

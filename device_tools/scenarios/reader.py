@@ -10,7 +10,9 @@ from simulator.errors import InputError, nearest
 MOST_BYTES = 2**20
 
 
-def read_scenario(path: Path) -> Scenario:
+def read_scenario(path: str | Path) -> Scenario:
+    """Reads the scenario in a YAML file."""
+    path = Path(path)
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -23,7 +25,7 @@ def read_scenario(path: Path) -> Scenario:
 
 
 def parse_scenario(text: str, file: str = "scenario.yaml") -> Scenario:
-    """The paths that it names are relative to the folder of `file`."""
+    """Reads a scenario from YAML text. The paths that it names are relative to the folder of `file`."""
     _check_size(len(text), file)
     root = parse_yaml(text, file, "a scenario")
     root.allow(("name", "version", "author", "description", "timeout", "steps"))

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.scenarios.stage import Stage
+from device_tools.scenarios.context import StepContext
 from device_tools.scenarios.values import Value
 from device_tools.scenarios.verdict import Checks, Verdict
+from device_tools.support.durations import format_duration
 from simulator.errors import SimulatorError
 from simulator.position import Position
 
@@ -20,6 +21,7 @@ class Action:
     """The step's value in a line."""
     saves: Path | None = None
     """The file that it writes."""
+    _timeout_ns: int | None = None
 
     def __init__(self, value: Value) -> None:
         raise NotImplementedError
@@ -28,10 +30,14 @@ class Action:
     def expected(self) -> str:
         return self.summary
 
-    def verify(self, stage: Stage) -> None:
+    @property
+    def _within(self) -> str:
+        return "" if self._timeout_ns is None else f" within {format_duration(self._timeout_ns)}"
+
+    def verify(self, context: StepContext) -> None:
         """Before the run, raises InputError for what the device lacks."""
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         """Raises Unmet."""
         raise NotImplementedError
 

@@ -1,11 +1,11 @@
-"""`take-screenshot`."""
+"""The step `take-screenshot`, which saves a display's picture or compares it with a file."""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from device_tools.scenarios.context import StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.support.output_files import not_replaceable, output_file, require_replaceable
 
@@ -29,18 +29,18 @@ class TakeScreenshot(Action):
         what = f"looks like {self._compare_with}" if self._compare_with else f"to {self._save_to}"
         self.summary = f"{self._part.text()} {what}"
 
-    def verify(self, stage: Stage) -> None:
+    def verify(self, context: StepContext) -> None:
         with self._part.blamed():
-            picture = stage.device.take_picture(self._part.text())
+            picture = context.device.take_picture(self._part.text())
         for value in filter(None, (self._save_to, self._compare_with)):
-            stage.require_inside(_path(value), value)
+            context.require_inside(_path(value), value)
         if self._save_to:
             with self._save_to.blamed():
                 _require_earlier_screenshot(_path(self._save_to), picture)
 
-    def run(self, stage: Stage) -> None:
-        picture = stage.device.take_picture(self._part.text())
-        if self._save_to and not stage.is_rerun:
+    def run(self, context: StepContext) -> None:
+        picture = context.device.take_picture(self._part.text())
+        if self._save_to and not context.is_rerun:
             with self._save_to.blamed():
                 save_picture(picture, _path(self._save_to))
         if self._compare_with:

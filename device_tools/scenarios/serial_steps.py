@@ -1,11 +1,12 @@
-"""`wait-serial`, `expect-no-serial` and `write-serial`."""
+"""The steps on serial: `wait-serial`, `expect-no-serial` and `write-serial`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from device_tools.device import Until
+from device_tools.scenarios.context import TOO_EARLY, OutOfTime, StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import TOO_EARLY, OutOfTime, Stage, Unmet
 from device_tools.scenarios.values import Value
 from device_tools.serial.search import Match, RegexSearch, TextSearch
 from device_tools.serial.waits import await_match, compile_awaited
@@ -31,15 +32,15 @@ class _SerialCheck(Action):
                 self._pattern = compile_awaited(self._text)
             self.summary = f"/{self._text}/"
 
-    def _appearance(self, stage: Stage, cursor: int) -> Until:
+    def _appearance(self, context: StepContext, cursor: int) -> Until:
         """Met by the first match from `cursor` on, unless text that is on its way could still undo it."""
         if not self._pattern:
-            text = TextSearch(stage.device.serial, self._text, cursor)
+            text = TextSearch(context.device.serial, self._text, cursor)
             return Until(text.is_found, text.last_byte)
-        search = RegexSearch(stage.device.serial, self._pattern, cursor)
+        search = RegexSearch(context.device.serial, self._pattern, cursor)
 
         def is_met() -> bool:
-            found, device = self._match(search), stage.device
+            found, device = self._match(search), context.device
             return bool(
                 found and (found.is_final or found.end < device.serial.end or not device.unsent_bytes)
             )
@@ -56,44 +57,47 @@ class WaitSerial(_SerialCheck):
 
     def __init__(self, value: Value) -> None:
         super().__init__(value, "timeout")
-        timeout = self._options.get("timeout")
-        self._timeout_ns = timeout.duration_ns() if timeout else None
+        self._timeout_ns = value.timeout_ns()
 
     @property
     def expected(self) -> str:
-        within = "" if self._timeout_ns is None else f" within {format_duration(self._timeout_ns)}"
-        return f"{self.summary} on serial{within}"
+        return f"{self.summary} on serial{self._within}"
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         try:
-            end = self._await_regex(stage, self._pattern) if self._pattern else self._await_text(stage)
+            end = self._await_regex(context, self._pattern) if self._pattern else self._await_text(context)
         except OutOfTime as error:
-            raise OutOfTime(f"{self._seen(stage)}; {error}") from None
+            raise OutOfTime(f"{self._seen(context)}; {error}") from None
         if end is None:
-            raise Unmet(self._seen(stage))
-        stage.consume(end)
+            raise Unmet(self._seen(context))
+        context.consume(end)
 
-    def _seen(self, stage: Stage) -> str:
-        if stage.consumed < stage.cursor and self._appearance(stage, stage.consumed).is_met():
+    def _seen(self, context: StepContext) -> str:
+        if context.consumed < context.cursor and self._appearance(context, context.consumed).is_met():
             return f"the text, but {TOO_EARLY}"
-        hint = None if self._pattern else _near_miss(self._text, stage)
-        return _what_came(stage) + (f" ({hint})" if hint else "")
+        hint = None if self._pattern else _near_miss(self._text, context)
+        return _what_came(context) + (f" ({hint})" if hint else "")
 
-    def _await_text(self, stage: Stage) -> int | None:
-        search = TextSearch(stage.device.serial, self._text, stage.cursor)
-        stage.wait(self._timeout_ns, Until(search.is_found, search.last_byte))
+    def _await_text(self, context: StepContext) -> int | None:
+        search = TextSearch(context.device.serial, self._text, context.cursor)
+        context.wait(self._timeout_ns, Until(search.is_found, search.last_byte))
         return search.end
 
-    def _await_regex(self, stage: Stage, pattern: "regex.Pattern[str]") -> int | None:
-        search = RegexSearch(stage.device.serial, pattern, stage.cursor)
-        found = await_match(
-            lambda: self._match(search), stage.wait, lambda: stage.elapsed_ns, self._timeout_ns
-        )
+    def _await_regex(self, context: StepContext, pattern: "regex.Pattern[str]") -> int | None:
+        search = RegexSearch(context.device.serial, pattern, context.cursor)
+
+        def wait(duration_ns: int | None, is_met: Callable[[], bool], when_idle: bool) -> bool:
+            return context.wait(duration_ns, Until(is_met, b"\n", serial_idle=when_idle))
+
+        found = await_match(lambda: self._match(search), wait, lambda: context.elapsed_ns, self._timeout_ns)
         return found.end if found else None
 
 
 class ExpectNoSerial(_SerialCheck):
-    """With a time it waits that long. Without one it holds for the whole run, from its start to its end."""
+    """A check that text does not appear.
+
+    With a time it waits that long. Without one it holds for the whole run, from its start to its end.
+    """
 
     def __init__(self, value: Value) -> None:
         super().__init__(value, "for", "during", "since")
@@ -110,18 +114,18 @@ class ExpectNoSerial(_SerialCheck):
         )
         return f"no {self.summary} on serial {time}"
 
-    def run(self, stage: Stage) -> None:
-        stage.device.wait(0)
-        unread = 0 if self._duration_ns is None else stage.consumed
-        cursor = stage.device.serial.end if self._is_from_now else unread
-        if cursor < stage.device.serial.start:
+    def run(self, context: StepContext) -> None:
+        context.device.wait(0)
+        unread = 0 if self._duration_ns is None else context.consumed
+        cursor = context.device.serial.end if self._is_from_now else unread
+        if cursor < context.device.serial.start:
             raise self._value.error("more text has come than is kept. Put this step earlier.")
-        appearance = self._appearance(stage, cursor)
+        appearance = self._appearance(context, cursor)
         if appearance.is_met():
             raise Unmet(f"{self.summary} appeared on serial before this step. 'since: now' leaves that out")
         if self._duration_ns is None:
-            stage.guards.append(replace(appearance, is_met=lambda: self._forbid(appearance)))
-        elif stage.wait(self._duration_ns, appearance):
+            context.guards.append(replace(appearance, is_met=lambda: self._forbid(appearance)))
+        elif context.wait(self._duration_ns, appearance):
             raise Unmet(f"{self.summary} appeared on serial")
 
     def _forbid(self, appearance: Until) -> bool:
@@ -130,16 +134,16 @@ class ExpectNoSerial(_SerialCheck):
         return False
 
 
-def _what_came(stage: Stage) -> str:
-    log = stage.device.serial
-    if log.end <= stage.cursor:
+def _what_came(context: StepContext) -> str:
+    log = context.device.serial
+    if log.end <= context.cursor:
         return "nothing more was sent" if log.end else "nothing was sent"
-    lost = f", of which only the last {log.end - log.start} are kept" if stage.cursor < log.start else ""
-    return f"no match in the {log.end - stage.cursor} bytes that no earlier step consumed{lost}"
+    lost = f", of which only the last {log.end - log.start} are kept" if context.cursor < log.start else ""
+    return f"no match in the {log.end - context.cursor} bytes that no earlier step consumed{lost}"
 
 
-def _near_miss(text: str, stage: Stage) -> str | None:
-    sent = stage.device.serial.read(stage.cursor).decode(errors="replace")
+def _near_miss(text: str, context: StepContext) -> str | None:
+    sent = context.device.serial.read(context.cursor).decode(errors="replace")
     unescaped = text.replace("\\r", "\r").replace("\\n", "\n")
     if text in sent:
         return None
@@ -161,6 +165,6 @@ class WriteSerial(Action):
             self._data = value.wording().encode()
             self.summary = repr(value.text())
 
-    def run(self, stage: Stage) -> None:
-        stage.stimulate()
-        stage.device.write_serial(self._data)
+    def run(self, context: StepContext) -> None:
+        context.stimulate()
+        context.device.write_serial(self._data)

@@ -1,5 +1,6 @@
 """The table of steps, and the two that concern only the device as a whole."""
 
+from device_tools.scenarios.context import StepContext
 from device_tools.scenarios.network_steps import STIMULI, WaitHttp, WaitMqtt
 from device_tools.scenarios.part_steps import ExpectPart, SetControl, WaitPart
 from device_tools.scenarios.pin_steps import ExpectPin, ExpectPwm, WaitPin
@@ -7,7 +8,6 @@ from device_tools.scenarios.pulse_steps import ExpectPulses
 from device_tools.scenarios.scenario import Action
 from device_tools.scenarios.screenshot import TakeScreenshot
 from device_tools.scenarios.serial_steps import ExpectNoSerial, WaitSerial, WriteSerial
-from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.values import Value
 from device_tools.support.durations import format_duration
 
@@ -23,8 +23,8 @@ class Delay(Action):
     def expected(self) -> str:
         return f"to run for {format_duration(self._duration_ns)}"
 
-    def run(self, stage: Stage) -> None:
-        stage.wait(self._duration_ns)
+    def run(self, context: StepContext) -> None:
+        context.wait(self._duration_ns)
 
 
 class Reset(Action):
@@ -34,8 +34,8 @@ class Reset(Action):
         if value.content not in ({}, "", "true", "null", "~"):
             raise value.error("reset takes no value. Write 'reset: {}'.")
 
-    def run(self, stage: Stage) -> None:
-        stage.reset()
+    def run(self, context: StepContext) -> None:
+        context.reset()
 
 
 STEPS: dict[str, type[Action]] = {

@@ -83,6 +83,11 @@ class Value:
         with self.blamed():
             return parse_duration_ns(text)
 
+    def timeout_ns(self) -> int | None:
+        """The `timeout` of a step's value, if it has one."""
+        timeout = self.get("timeout") if isinstance(self.content, dict) else None
+        return timeout.duration_ns() if timeout else None
+
     def nonzero_duration_ns(self) -> int:
         if not (duration_ns := self.duration_ns()):
             raise self._must_be("a time of more than 0")
@@ -144,7 +149,10 @@ def parse_yaml(text: str, file: str, key: str) -> Value:
 
 
 class _Expander:
-    """Counts what it makes, since a few aliases can stand for billions of values."""
+    """Turns YAML nodes into Values.
+
+    Counts what it makes, since a few aliases can stand for billions of values.
+    """
 
     def __init__(self, file: str, text: str) -> None:
         self._file, self._text = file, text

@@ -21,7 +21,10 @@ class Checks:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`failed` means that the firmware or its wiring is wrong. With `error`, nothing was shown either way."""
+    """Whether a run has passed.
+
+    `failed` means that the firmware or its wiring is wrong. With `error`, nothing was shown either way.
+    """
 
     status: Literal["passed", "failed", "error"]
     reasons: tuple[str, ...] = ()
@@ -47,12 +50,12 @@ def judge(
     has_failed_step: bool = False,
     fault: SimulatorError | None = None,
     unmet: Sequence[str] = (),
-    left_to_chance: Callable[[], str | None] | None = None,
+    nondeterminism: Callable[[], str | None] | None = None,
 ) -> Verdict:
     """Decides on a run that has ended. `test` names it in messages.
 
     `checks` is None for a plain run, which is asked only not to crash. `fault` is what stopped the board, and
-    `unmet` says what did not hold outside the steps. `left_to_chance` says why a real board could have
+    `unmet` says what did not hold outside the steps. `nondeterminism` says why a real board could have
     behaved otherwise. It may repeat the run, so it is asked last.
     """
     unmet = [f"Failed: {each}." for each in unmet]
@@ -66,7 +69,7 @@ def judge(
     if not checks.after_start:
         error = nothing_checked(test, checks)
         return Verdict("error", (str(error),), error)
-    if reason := left_to_chance and left_to_chance():
+    if reason := nondeterminism and nondeterminism():
         return Verdict("failed", (reason,))
     return Verdict("passed")
 

@@ -26,7 +26,10 @@ def _keep() -> None:
 
 
 class Connection:
-    """Opening raises PortError. The other methods raise OSError once the port is gone."""
+    """An open pyserial port.
+
+    Opening raises PortError. The other methods raise OSError once the port is gone.
+    """
 
     def __init__(self, port: str, baud: int, lines: Lines, *, keep_input: bool) -> None:
         import serial

@@ -13,7 +13,10 @@ from simulator.support.cache import cache_folder
 
 
 class PortLock:
-    """A context manager. `acquire` raises PortError at once if the port is held, even by this process."""
+    """A lock on one port, across processes.
+
+    A context manager. `acquire` raises PortError at once if the port is held, even by this process.
+    """
 
     def __init__(self, port: str) -> None:
         from filelock import FileLock

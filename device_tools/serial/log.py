@@ -6,6 +6,7 @@ from bisect import bisect_right
 
 KEPT_BYTES = 4 * 2**20
 OPENING_BYTES = 4096
+SHOWN_FIRST_BYTES, SHOWN_LAST_BYTES = 2000, 2000
 _MOST_STAMPS = 100_000
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
@@ -65,3 +66,17 @@ class SerialLog:
         with self._guard:
             index = bisect_right(self._stamps, cursor, key=lambda stamp: stamp[0])
             return self._stamps[index - 1][1] if index else None
+
+
+def describe_serial(log: SerialLog, cursor: int = 0) -> str:
+    """The text sent from `cursor` on, for a report. The middle of a long one is left out."""
+    if log.end == cursor:
+        return "Serial: nothing was sent."
+    if log.end - cursor <= SHOWN_FIRST_BYTES + SHOWN_LAST_BYTES:
+        text = serial_text(log.read(cursor))
+    else:
+        first = (log.read(cursor) if cursor >= log.start else log.opening[cursor:])[:SHOWN_FIRST_BYTES]
+        last = log.read(log.end - SHOWN_LAST_BYTES)
+        left_out = log.end - cursor - len(first) - len(last)
+        text = f"{serial_text(first)}\n[{left_out} bytes left out]\n{serial_text(last)}"
+    return f"Serial, {log.end - cursor} bytes:\n<serial>\n{text.removesuffix(chr(10))}\n</serial>"

@@ -8,7 +8,7 @@ from device_tools.serial.symptoms import Symptoms
 
 
 @dataclass(frozen=True)
-class News:
+class MonitorUpdate:
     data: bytes
     at_s: float
     """When its first byte came."""
@@ -22,7 +22,7 @@ class Monitor:
         self._symptoms = Symptoms(port.baud)
         self._boot_cursor = port.boot_cursor
 
-    def take(self, end: int | None = None) -> News:
+    def take(self, end: int | None = None) -> MonitorUpdate:
         """What has come since the last call, up to the cursor `end`."""
         port = self.port
         start, data = port.log.read_from(self.cursor)
@@ -33,4 +33,4 @@ class Monitor:
             self._symptoms.restart()
         at_s = port.log.time_of(start) or time.time()
         notices = [f"{lost} bytes were lost: they came faster than they were read."] if lost else []
-        return News(data, at_s, notices + self._symptoms.notice(data, at_s))
+        return MonitorUpdate(data, at_s, notices + self._symptoms.notice(data, at_s))

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from device_tools.device import Until
 from device_tools.errors import PortError
 from device_tools.serial.connection import POLL_S, Connection
 from device_tools.serial.lock import PortLock
 from device_tools.serial.log import KEPT_BYTES, SerialLog
-from device_tools.serial.ports import Whereabouts
+from device_tools.serial.ports import PortTracker
 from device_tools.serial.search import RegexSearch, TextSearch
 from device_tools.serial.waits import await_match, compile_awaited
+from device_tools.support.durations import seconds_of
 from simulator.boards.catalog import Board
 from simulator.boards.link import RESET_BY_DTR, Lines
 from simulator.errors import InputError
@@ -27,8 +27,9 @@ _BITS_PER_BYTE = 10
 
 
 class SerialPort:
-    """Locked and open from its construction until `close`, and a context manager. Failures are PortError.
+    """An open serial port, which a thread reads into `log`. It is locked until `close`, or a `with` ends.
 
+    Failures are PortError. A timeout is a number of seconds, or a time such as "500ms".
     `dtr` and `rts` replace the board's own. `on_notice` is told, in the reader's thread, when the port
     goes and returns.
     """
@@ -52,8 +53,8 @@ class SerialPort:
         """Where the log stood at the latest reset or upload."""
         self.losses = 0
         """How often the port has gone unexpectedly. What the board sent meanwhile is lost."""
-        self._whereabouts = Whereabouts(port)
-        self.board = board or self._whereabouts.board
+        self._tracker = PortTracker(port)
+        self.board = board or self._tracker.board
         self._dtr, self._rts = dtr, rts
         self._on_notice = on_notice
         self._changed = threading.Condition()
@@ -85,7 +86,7 @@ class SerialPort:
     @property
     def can_return(self) -> bool:
         """Whether the port will be opened again after it has gone."""
-        return self._whereabouts.can_return
+        return self._tracker.can_return
 
     def write(self, data: bytes, job: Job | None = None) -> None:
         # In pieces of a tenth of a second, so that a long write can be cancelled and does not time out.
@@ -96,9 +97,9 @@ class SerialPort:
                     job.raise_if_cancelled()
                 connection.write(data[start : start + size])
 
-    def wait(self, timeout_s: float, is_met: Callable[[], bool] = bool, job: Job | None = None) -> bool:
+    def wait(self, timeout_s: float | str, is_met: Callable[[], bool] = bool, job: Job | None = None) -> bool:
         """True as soon as `is_met`. Raises if the port is gone, or goes meanwhile."""
-        deadline_s, losses = time.monotonic() + timeout_s, self.losses
+        deadline_s, losses = time.monotonic() + seconds_of(timeout_s), self.losses
         while True:
             if job:
                 job.raise_if_cancelled()
@@ -117,7 +118,7 @@ class SerialPort:
                     self._changed.wait(min(left_s, POLL_S))
 
     def wait_for_text(
-        self, text: str, timeout_s: float, cursor: int = 0, job: Job | None = None
+        self, text: str, timeout_s: float | str, cursor: int = 0, job: Job | None = None
     ) -> int | None:
         """The cursor after the first `text` from `cursor` on, or None when the time is up."""
         if not text:
@@ -127,15 +128,15 @@ class SerialPort:
         return _unless_missed(search.end, search.missed_bytes)
 
     def wait_for_regex(
-        self, pattern: str, timeout_s: float, cursor: int = 0, job: Job | None = None
+        self, pattern: str, timeout_s: float | str, cursor: int = 0, job: Job | None = None
     ) -> int | None:
         """As `wait_for_text`."""
         search = RegexSearch(self.log, compile_awaited(pattern), cursor)
 
-        def wait(duration_ns: int | None, until: Until) -> bool:
-            return self.wait((duration_ns or 0) / 1e9, until.is_met, job)
+        def wait(duration_ns: int | None, is_met: Callable[[], bool], when_idle: bool) -> bool:
+            return self.wait((duration_ns or 0) / 1e9, is_met, job)
 
-        match = await_match(search.match, wait, time.monotonic_ns, int(timeout_s * 1e9))
+        match = await_match(search.match, wait, time.monotonic_ns, int(seconds_of(timeout_s) * 1e9))
         return _unless_missed(match.end if match else None, search.missed_bytes)
 
     def reset(self) -> None:
@@ -218,7 +219,7 @@ class SerialPort:
 
         if self._lines.reset == "none":
             return False
-        if self._whereabouts.is_native_usb:
+        if self._tracker.is_native_usb:
             self._may_vanish_until_s = time.monotonic() + RETURN_S
         # With RTS, the pulse resets a board of either kind.
         return connection.pulse(rts=self.board is None or self._lines.reset == "rts", before_release=mark)
@@ -229,7 +230,7 @@ class SerialPort:
         try:
             while not self.is_connected and not self._is_closed:
                 try:
-                    self._reconnect(self._whereabouts.find() or self._whereabouts.fixed_name)
+                    self._reconnect(self._tracker.find() or self._tracker.fixed_name)
                 except PortError:
                     if time.monotonic() >= deadline_s:
                         raise
@@ -276,7 +277,7 @@ class SerialPort:
                 self._take(self._connection)
             elif not self._stop.wait(_RETRY_S):
                 with suppress(PortError):
-                    self._reconnect(self._whereabouts.find())
+                    self._reconnect(self._tracker.find())
                     self._on_notice(f"Connected to {self.name}.")
 
     def _take(self, connection: Connection) -> None:

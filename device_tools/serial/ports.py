@@ -116,8 +116,8 @@ def board_on(port: str, named: str | None = None) -> Board | None:
     return info.board if info else None
 
 
-class Whereabouts:
-    """Remembers which device a port's name stood for, because the name may pass to another."""
+class PortTracker:
+    """Finds a device again after it was unplugged, when its port may have another name."""
 
     def __init__(self, port: str) -> None:
         info = port_info(port)

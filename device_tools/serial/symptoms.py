@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from device_tools.serial.panics import ABORTS, BROWNOUT, PANIC
+
 _SAMPLE_CHARS = 32
 _NOISY_SHARE = 0.3
 _NOISE = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
@@ -10,28 +12,19 @@ _LONGEST_LINE_CHARS = 1000
 _LOOP_BOOTS, _LOOP_WITHIN_S = 3, 30.0
 # The ROM's first line. Waking from deep sleep is a boot too, but a wanted one.
 _BOOT = re.compile(r"rst:0x[0-9a-f]+ \((?!DEEPSLEEP|DSLEEP)(\w+)\)")
-_SIGNS = (
-    (
-        re.compile(r"Guru Meditation Error: Core +\d panic'ed \(([\w ]+)\)"),
-        "The ESP32 panicked: {}. Give the Backtrace addresses and the program's .elf to addr2line.",
+_ADVICE = {
+    PANIC: "The ESP32 panicked: {}. Give the Backtrace addresses and the program's .elf to addr2line.",
+    **dict.fromkeys(ABORTS, "The ESP32 panicked: {}."),
+    BROWNOUT: "The supply voltage fell too low. Try another cable or port, and power motors separately.",
+    "waiting for download": (
+        "The ESP32 is in download mode and runs no program. Let go of BOOT, and reset it."
     ),
-    (
-        re.compile(r"(abort\(\) was called|assert failed|stack overflow in task \w+)"),
-        "The ESP32 panicked: {}.",
-    ),
-    (
-        re.compile(r"Brownout detector was triggered"),
-        "The supply voltage fell too low. Try another cable or port, and power motors separately.",
-    ),
-    (
-        re.compile(r"waiting for download"),
-        "The ESP32 is in download mode and runs no program. Let go of BOOT, and reset it.",
-    ),
-)
+}
+_SIGNS = [(re.compile(sign), advice) for sign, advice in _ADVICE.items()]
 
 
 class Symptoms:
-    """Tells of each trouble once, until `restart`."""
+    """Finds panics, boot loops and a wrong baud rate in serial text. Each is told once, until `restart`."""
 
     def __init__(self, baud: int) -> None:
         self._baud = baud
@@ -50,7 +43,9 @@ class Symptoms:
         lines, _, rest = (self._line + text).rpartition("\n")
         self._line = rest[-_LONGEST_LINE_CHARS:]
         found = {
-            advice: advice.format(*match.groups()) for sign, advice in _SIGNS if (match := sign.search(lines))
+            advice: advice.format(*match.groups("cause unknown"))
+            for sign, advice in _SIGNS
+            if (match := sign.search(lines))
         }
         if self._is_noise(text):
             usual = " or ".join(str(each) for each in (9600, 115200) if each != self._baud)

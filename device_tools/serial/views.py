@@ -20,7 +20,7 @@ def finished_bytes(data: bytes) -> int:
 
 
 class View:
-    """Its two settings may change at any time."""
+    """Formats serial bytes for a terminal. Its two settings may change at any time."""
 
     def __init__(self, *, as_hex: bool = False, timestamps: bool = False) -> None:
         self.as_hex, self.timestamps = as_hex, timestamps

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from device_tools.device import Until
 from device_tools.serial.search import Match
 from simulator.errors import InputError
 
@@ -31,11 +30,15 @@ def compile_awaited(text: str) -> "regex.Pattern[str]":
 
 def await_match(
     match: Callable[[], Match | None],
-    wait: Callable[[int | None, Until], object],
+    wait: Callable[[int | None, Callable[[], bool], bool], object],
     elapsed_ns: Callable[[], int],
     timeout_ns: int | None,
 ) -> Match | None:
-    """The first result of `match` that more text does not change, or None when the time is up."""
+    """The first result of `match` that more text does not change, or None when the time is up.
+
+    `wait(duration_ns, is_met, when_idle)` must ask `is_met` after each line end and, with `when_idle`, also
+    when the board stops sending.
+    """
     began_ns = elapsed_ns()
 
     def is_decided() -> bool:
@@ -43,10 +46,10 @@ def await_match(
 
     left_ns = timeout_ns
     while left_ns is None or left_ns >= 0:
-        wait(left_ns, Until(lambda: match() is not None, b"\n", serial_idle=True))
+        wait(left_ns, lambda: match() is not None, True)
         if not (first := match()):
             return None
-        wait(SETTLING_NS, Until(is_decided, b"\n"))
+        wait(SETTLING_NS, is_decided, False)
         if (last := match()) and last.start == first.start and (last.is_final or last.end == first.end):
             return last
         left_ns = None if timeout_ns is None else timeout_ns - (elapsed_ns() - began_ns)

@@ -4,7 +4,7 @@ import math
 from time import monotonic
 
 from device_tools.serving import avr_program
-from device_tools.serving.chip import Chip, Mount
+from device_tools.serving.chip import ChipConfig, ServedChip
 from simulator.avr.chips import CHIPS
 from simulator.bootloaders.avr import AvrBootloader, AvrMemories, Memory
 from simulator.bootloaders.stk500v1 import Stk500v1
@@ -25,14 +25,14 @@ MOST_UNREAD_BYTES = 2**20
 _LONGEST_OPENING = 256
 
 
-class AvrChip(Chip):
-    def __init__(self, mount: Mount) -> None:
-        super().__init__(mount)
-        board = mount.board
+class AvrChip(ServedChip):
+    def __init__(self, config: ChipConfig) -> None:
+        super().__init__(config)
+        board = config.board
         self._protocol, signature, page_bytes = BOOTLOADERS[board.mcu]
         flash = Memory(CHIPS[board.mcu].flash_bytes, locked_from=board.flash_bytes)
         self._memories = AvrMemories(signature, page_bytes, flash, Memory(board.eeprom_bytes))
-        self._baud = mount.bootloader_baud or board.upload.speeds[0]
+        self._baud = config.bootloader_baud or board.upload.speeds[0]
         old = board.old_bootloader
         self._is_old = avr_program.has_old_bootloader(self.engine) or bool(old and old.baud == self._baud)
         self._bootloader = None if self.engine else self._protocol(self._memories)
@@ -68,11 +68,11 @@ class AvrChip(Chip):
     def opened(self, *, has_lines: bool) -> None:
         self._dtr = False
         if not has_lines:
-            self._reset(self.mount.boot_wait_s)
+            self._reset(self.config.boot_wait_s)
 
     def set_lines(self, *, dtr: bool, rts: bool) -> None:
         if dtr and not self._dtr:
-            self._reset(self.mount.boot_wait_s)
+            self._reset(self.config.boot_wait_s)
         self._dtr = dtr
 
     def receive(self, data: bytes, baud: int | None) -> None:
@@ -121,8 +121,8 @@ class AvrChip(Chip):
             self._bootloader, self._opening = self._protocol(self._memories), b""
             return
         self._bootloader = None
-        assert self.mount.part
-        avr_program.start(self.mount.part, self._memories, self._firmware, has_old_bootloader=self._is_old)
+        assert self.config.part
+        avr_program.start(self.config.part, self._memories, self._firmware, has_old_bootloader=self._is_old)
         self._to_program(self._opening)
 
     def _to_program(self, data: bytes) -> None:

@@ -1,14 +1,16 @@
 """Serves a simulated board, or each board of a circuit, as a serial port."""
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, Self
 
+from device_tools.project import Target
 from device_tools.serial.log import SerialLog
 from device_tools.serving.avr import BOOTLOADERS, AvrChip
-from device_tools.serving.chip import BOOT_WAIT_S, Chip, Mount
+from device_tools.serving.chip import BOOT_WAIT_S, ChipConfig, ServedChip
 from device_tools.serving.esp import EspChip
 from device_tools.serving.micropython import MicroPythonChip, wants_micropython
 from device_tools.serving.pacer import Pacer
@@ -16,8 +18,8 @@ from device_tools.serving.port import Port
 from device_tools.serving.sketch import SketchChip
 from device_tools.serving.tcp import TcpPort
 from device_tools.simulate.device import SimulatedDevice
-from device_tools.simulate.prepare import Prepared
-from simulator.boards.catalog import Board, find_known_board
+from device_tools.simulate.prepare import Prepared, prepare
+from simulator.boards.catalog import Board, find_known_board, known_board
 from simulator.bootloaders.esp_chips import MODELS
 from simulator.circuit.circuit import Circuit
 from simulator.errors import InputError, SimulatorError, nearest
@@ -25,8 +27,8 @@ from simulator.parts.assemble import assemble
 from simulator.parts.board import BoardPart
 
 Transport = Literal["socket", "rfc2217", "pty"]
-Source = Board | str | Prepared | Circuit
-"""A board or its name is blank. A circuit comes with whatever programs its boards have."""
+Source = Board | Target | Prepared | Circuit
+"""A board or its name is blank, and a project is built. A circuit keeps the programs that its boards have."""
 KEPT_NOTES = 200
 
 
@@ -39,7 +41,7 @@ class ServedCircuit:
     """
 
     def __init__(self, source: Source, *, on_note: Callable[[str], None] | None = None) -> None:
-        source = find_known_board(source) if isinstance(source, str) else source
+        source = _resolve(source)
         self.notes: deque[str] = deque(maxlen=KEPT_NOTES)
         """The latest sentences on losses, crashes and refusals."""
         self._on_note = on_note
@@ -52,7 +54,8 @@ class ServedCircuit:
             self.boards[source.name] = (source, None)
         self.pacer = Pacer(self.circuit, self.note)
         self.pacer.chips += [
-            Chip(Mount(board, part, _discard, self.note, 0, None)) for board, part in self.boards.values()
+            ServedChip(ChipConfig(board, part, _discard, self.note, 0, None))
+            for board, part in self.boards.values()
         ]
 
     def __enter__(self) -> Self:
@@ -138,8 +141,10 @@ class ServedBoard:
             with self._pacer.paused():
                 index, self.id = self.served_circuit.claim(part)
                 self.board, self._part = self.served_circuit.boards[self.id]
-                mount = Mount(self.board, self._part, self._send, self._note, boot_wait_s, bootloader_baud)
-                self._chip = _chip_for(mount, micropython=micropython)
+                config = ChipConfig(
+                    self.board, self._part, self._send, self._note, boot_wait_s, bootloader_baud
+                )
+                self._chip = _chip_for(config, micropython=micropython)
                 self._port = _port_for(transport, self._chip, self._note, port)
                 self._pacer.chips[index] = self._chip
                 self._pacer.ports.append(self._port)
@@ -232,6 +237,13 @@ def _discard(data: bytes) -> None:
     """A board without a port."""
 
 
+def _resolve(source: Source) -> Board | Prepared | Circuit:
+    """Text is a board's name, unless no board has that name and a folder or file does."""
+    if isinstance(source, str) and (known_board(source) or not (source and os.path.lexists(source))):
+        return find_known_board(source)
+    return source if isinstance(source, Board | Prepared | Circuit) else prepare(source)
+
+
 def _circuit_of(source: Board | Prepared | Circuit) -> Circuit:
     if isinstance(source, Prepared):
         return source.start().circuit
@@ -240,17 +252,17 @@ def _circuit_of(source: Board | Prepared | Circuit) -> Circuit:
     return source
 
 
-def _chip_for(mount: Mount, *, micropython: bool) -> Chip:
-    if wants_micropython(mount, is_asked=micropython):
-        return MicroPythonChip(mount)
-    if mount.board.mcu in BOOTLOADERS:
-        return AvrChip(mount)
-    if mount.board.mcu in MODELS:
-        return SketchChip(mount) if mount.part and mount.part.engine else EspChip(mount)
-    raise InputError(f"The {mount.board.title} cannot be served: its bootloader is not simulated.")
+def _chip_for(config: ChipConfig, *, micropython: bool) -> ServedChip:
+    if wants_micropython(config, is_asked=micropython):
+        return MicroPythonChip(config)
+    if config.board.mcu in BOOTLOADERS:
+        return AvrChip(config)
+    if config.board.mcu in MODELS:
+        return SketchChip(config) if config.part and config.part.engine else EspChip(config)
+    raise InputError(f"The {config.board.title} cannot be served: its bootloader is not simulated.")
 
 
-def _port_for(transport: Transport, chip: Chip, note: Callable[[str], None], number: int) -> Port:
+def _port_for(transport: Transport, chip: ServedChip, note: Callable[[str], None], number: int) -> Port:
     if transport == "socket":
         return TcpPort(chip, note, number)
     if transport == "rfc2217":

@@ -1,4 +1,4 @@
-"""What stands behind a served port: a chip with its bootloader, and the wiring of its reset."""
+"""The base of the chips that can be served: what they do with uploads, resets and serial bytes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ BOOT_WAIT_S = 0.75
 
 
 @dataclass(frozen=True)
-class Mount:
-    """All that a chip is given."""
+class ChipConfig:
+    """A served chip's board, callbacks and bootloader settings."""
 
     board: Board
     part: BoardPart | None
@@ -26,17 +26,17 @@ class Mount:
     bootloader_baud: int | None
 
 
-class Chip:
-    """As it stands it has no bootloader, and passes bytes to whichever Engine its part has."""
+class ServedChip:
+    """The chip behind a served port. This base has no bootloader, and passes bytes to its part's Engine."""
 
-    def __init__(self, mount: Mount) -> None:
-        self.mount, self.send, self.note = mount, mount.send, mount.note
+    def __init__(self, config: ChipConfig) -> None:
+        self.config, self.send, self.note = config, config.send, config.note
         self.crash: SimulatorError | None = None
         """The latest."""
 
     @property
     def engine(self) -> Engine | None:
-        return self.mount.part.engine if self.mount.part else None
+        return self.config.part.engine if self.config.part else None
 
     @property
     def flash(self) -> bytes:
@@ -47,7 +47,7 @@ class Chip:
 
     def halt(self) -> None:
         """Ends the program, and lets go of the pins."""
-        if (part := self.mount.part) and part.engine:
+        if (part := self.config.part) and part.engine:
             part.close()
             for pin in part.chip_pins.values():
                 pin.let_go()

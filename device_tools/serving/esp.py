@@ -3,7 +3,7 @@
 import math
 from time import monotonic
 
-from device_tools.serving.chip import Chip, Mount
+from device_tools.serving.chip import ChipConfig, ServedChip
 from simulator.boards.link import ESP_LAYOUTS
 from simulator.bootloaders.esp import EspLoader
 from simulator.bootloaders.esp_chips import IMAGE_MAGIC, MODELS, SpiFlash
@@ -14,12 +14,15 @@ EN_RISING_S = 0.5
 """How long both lines must be asserted to end a reset. esptool passes through that state, slowly over TCP."""
 
 
-class EspChip(Chip):
-    """A port without DTR and RTS cannot ask for download mode, so there it is always on."""
+class EspChip(ServedChip):
+    """An ESP32 that only takes uploads.
 
-    def __init__(self, mount: Mount) -> None:
-        super().__init__(mount)
-        model = MODELS[mount.board.mcu]
+    A port without DTR and RTS cannot ask for download mode, so there it is always on.
+    """
+
+    def __init__(self, config: ChipConfig) -> None:
+        super().__init__(config)
+        model = MODELS[config.board.mcu]
         self._model, self._flash = model, SpiFlash()
         self._notice = NOT_EXECUTED.format(model.title)
         self._loader: EspLoader | None = EspLoader(model, self._flash)
@@ -43,7 +46,7 @@ class EspChip(Chip):
 
     def _boot(self) -> None:
         self.halt()
-        has_image = self._flash.contents[ESP_LAYOUTS[self.mount.board.mcu].bootloader] == IMAGE_MAGIC
+        has_image = self._flash.contents[ESP_LAYOUTS[self.config.board.mcu].bootloader] == IMAGE_MAGIC
         if not (self._has_lines and has_image):
             self._download()
         self._tell()
@@ -58,7 +61,7 @@ class EspChip(Chip):
             self.set_lines(dtr=False, rts=False)
         if not has_lines:
             self._download()
-        self._tell_at = monotonic() + self.mount.boot_wait_s
+        self._tell_at = monotonic() + self.config.boot_wait_s
 
     def set_lines(self, *, dtr: bool, rts: bool) -> None:
         """RTS without DTR pulls EN low. DTR pulls the boot pin low, which is sampled as RTS is released."""

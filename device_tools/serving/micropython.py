@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, cast
 
-from device_tools.serving.chip import Chip, Mount
+from device_tools.serving.chip import ChipConfig, ServedChip
 from simulator.api_level.micropython.program import Program
 from simulator.engines import install_micropython
 from simulator.errors import InputError, SimulatorError
@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from simulator.api_level.micropython.engine import MicroPythonEngine
 
 
-def wants_micropython(mount: Mount, *, is_asked: bool) -> bool:
+def wants_micropython(config: ChipConfig, *, is_asked: bool) -> bool:
     """A Pico's own bootloader is a USB drive, so a blank one would have no port."""
-    board, engine = mount.board, mount.part and mount.part.engine
+    board, engine = config.board, config.part and config.part.engine
     if "micropython" not in board.engines:
         if is_asked:
             raise InputError(f"MicroPython is not simulated on the {board.title}.")
@@ -25,16 +25,16 @@ def wants_micropython(mount: Mount, *, is_asked: bool) -> bool:
     return isinstance(engine, MicroPythonEngine)
 
 
-class MicroPythonChip(Chip):
-    def __init__(self, mount: Mount) -> None:
-        super().__init__(mount)
+class MicroPythonChip(ServedChip):
+    def __init__(self, config: ChipConfig) -> None:
+        super().__init__(config)
         self._is_in_reset = False
         self._disk = self._adopt().disk
 
     def _adopt(self) -> "MicroPythonEngine":
-        assert self.mount.part
+        assert self.config.part
         if self.engine is None:
-            install_micropython(self.mount.part, Program())
+            install_micropython(self.config.part, Program())
         engine = cast("MicroPythonEngine", self.engine)
         engine.on_exception = self._tell
         return engine
@@ -57,7 +57,7 @@ class MicroPythonChip(Chip):
     def set_lines(self, *, dtr: bool, rts: bool) -> None:
         """RTS without DTR pulls an ESP32's EN low."""
         was_in_reset = self._is_in_reset
-        self._is_in_reset = self.mount.board.lines.reset == "rts" and rts and not dtr
+        self._is_in_reset = self.config.board.lines.reset == "rts" and rts and not dtr
         if self._is_in_reset:
             self.halt()
         elif was_in_reset:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic_ns
 
-from device_tools.serving.chip import Chip
+from device_tools.serving.chip import ServedChip
 from device_tools.serving.port import READ_BYTES, Port
 from simulator.circuit.circuit import Circuit
 from simulator.errors import SimulatorError
@@ -23,10 +23,13 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Pacer:
-    """Other threads touch the circuit, `chips` and `ports` only inside `paused`."""
+    """Runs a circuit in real time on a thread.
+
+    Other threads touch the circuit, `chips` and `ports` only inside `paused`.
+    """
 
     def __init__(self, circuit: Circuit, note: Callable[[str], None]) -> None:
-        self.chips: list[Chip] = []
+        self.chips: list[ServedChip] = []
         self.ports: list[Port] = []
         self.error: BaseException | None = None
         """What ended the thread, if `stop` did not."""
@@ -144,7 +147,7 @@ class Pacer:
             chip.crashed(fault)
 
 
-def _has_crashed(chip: Chip) -> bool:
+def _has_crashed(chip: ServedChip) -> bool:
     try:
         if chip.engine:
             chip.engine.run_until(chip.engine.now_ns)

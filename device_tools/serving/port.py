@@ -3,18 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from device_tools.serving.chip import Chip
+from device_tools.serving.chip import ServedChip
 
 MOST_QUEUED_BYTES = 2**20
 READ_BYTES = 2**16
 
 
 class Port(ABC):
-    """No call blocks."""
+    """The base of the transports on which a board is served. No call blocks."""
 
     url: str
 
-    def __init__(self, chip: Chip, note: Callable[[str], None]) -> None:
+    def __init__(self, chip: ServedChip, note: Callable[[str], None]) -> None:
         self.chip, self.note = chip, note
         self.is_open = False
         """Whether a program has it open."""

@@ -1,19 +1,19 @@
 """An ESP32 that runs a sketch built for the simulator, behind its USB port. It takes no uploads."""
 
-from device_tools.serving.chip import Chip, Mount
+from device_tools.serving.chip import ChipConfig, ServedChip
 
 
-class SketchChip(Chip):
-    def __init__(self, mount: Mount) -> None:
-        super().__init__(mount)
+class SketchChip(ServedChip):
+    def __init__(self, config: ChipConfig) -> None:
+        super().__init__(config)
         self._is_in_reset = False
 
     def power_on(self) -> None:
-        assert self.mount.part
+        assert self.config.part
         if self.engine:
             self.engine.reset()
         else:
-            self.mount.part.install_again()
+            self.config.part.install_again()
 
     def opened(self, *, has_lines: bool) -> None:
         """A port without DTR and RTS has no other way to reset it."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from device_tools.errors import PortError
-from device_tools.serving.chip import Chip
+from device_tools.serving.chip import ServedChip
 from device_tools.serving.port import READ_BYTES, Port
 
 LOOPBACK = "127.0.0.1"
@@ -14,11 +14,14 @@ _MOST_LAST_READS = 256
 
 
 class TcpPort(Port):
-    """It takes one connection at a time. One that has finished sending is still sent to, until the next."""
+    """A port on a TCP socket.
+
+    It takes one connection at a time. One that has finished sending is still sent to, until the next.
+    """
 
     scheme = "socket"
 
-    def __init__(self, chip: Chip, note: Callable[[str], None], number: int) -> None:
+    def __init__(self, chip: ServedChip, note: Callable[[str], None], number: int) -> None:
         super().__init__(chip, note)
         self._listener = _bound(number)
         self._number = self._listener.getsockname()[1]

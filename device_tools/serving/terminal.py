@@ -24,7 +24,10 @@ _EVENT = struct.Struct("iIII")
 
 
 class TerminalPort(Port):
-    """Its path may be another after it is plugged in again, as a USB port's may."""
+    """A port on a pseudo-terminal.
+
+    Its path may be another after it is plugged in again, as a USB port's may.
+    """
 
     _master: int | None = None
     _watch: int | None = None

@@ -29,10 +29,7 @@ SLICE_NS = 200_000_000
 
 
 class SimulatedDevice:
-    """One of the circuit's boards, by default the first. `on_serial` is given its bytes as they come.
-
-    `serial` is a log of those bytes that the caller keeps already.
-    """
+    """A Device for one board of a simulated circuit, by default the first. `on_serial` gets its bytes."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ Outcome = Literal["ran", "met", "not_met", "out_of_wall_time", "fault"]
 
 @dataclass(frozen=True)
 class Goal:
-    """Serial text, or a level on a pin, which is `13` on the board or `led1:A` on a part."""
+    """What a step waits for: serial text, or a level on a pin (`13` on the board, `led1:A` on a part)."""
 
     serial: str = ""
     pin: str = ""
@@ -31,7 +31,10 @@ class Goal:
 
 
 class LiveSimulation:
-    """It starts at time 0, and time moves only in `step`. Use it from one thread at a time, and close it."""
+    """A simulation that stays open between calls.
+
+    It starts at time 0, and time moves only in `step`. Use it from one thread at a time, and close it.
+    """
 
     def __init__(
         self,

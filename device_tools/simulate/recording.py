@@ -39,7 +39,7 @@ class Trace:
 
 
 class Recording:
-    """Make it before the circuit runs."""
+    """The edges on all of a board's pins during a run. Make it before the circuit runs."""
 
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from device_tools.build.result import BuildResult
-from device_tools.scenarios.runner import FAULTS, run_scenario
+from device_tools.project import PathLike, Target, load_project
+from device_tools.scenarios.context import START_NS, OutOfTime, Unmet, drain_serial
+from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS, FAULTS, run_scenario
 from device_tools.scenarios.scenario import Scenario, ScenarioResult
-from device_tools.scenarios.stage import START_NS, OutOfTime, Unmet, drain_serial
 from device_tools.scenarios.verdict import Checks, Verdict, judge
 from device_tools.serial.log import SerialLog
 from device_tools.simulate.device import SimulatedDevice
@@ -16,6 +17,8 @@ from device_tools.simulate.findings import run_findings
 from device_tools.simulate.floating import floating_dependence
 from device_tools.simulate.prepare import Prepared, prepare
 from device_tools.simulate.supervisor import Supervisor, Watch
+from device_tools.support.durations import time_argument_ns
+from device_tools.support.project_files import require_inside
 from simulator.boards.catalog import Board
 from simulator.circuit.activity import PinActivity
 from simulator.circuit.circuit import Circuit
@@ -56,25 +59,37 @@ class SimulationResult:
 
 
 def simulate(
-    target: Path,
+    target: Target,
     *,
-    duration_ns: int,
+    duration: str | None = None,
+    duration_ns: int | None = None,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     serial_input: bytes = b"",
     volts: Mapping[str, float] | None = None,
-    scenario: Scenario | None = None,
+    scenario: Scenario | PathLike | None = None,
     watch: Watch | None = None,
     on_serial: Callable[[bytes], None] | None = None,
     job: Job | None = None,
 ) -> SimulationResult:
-    """With a scenario, the run ends when that does, and `duration_ns` is its limit.
+    """Builds a project and runs it on a simulated board for `duration`, such as "10s".
 
+    With a scenario, the run ends when that does. `duration` is then its limit, by default its own `timeout`.
     `volts` are held on the pins that they name for the whole run. Raises BuildFailed, and WiringError for a
     circuit that cannot be switched on.
     """
-    job = job or Job()
-    prepared = prepare(target, board=board, libraries=libraries, job=job)
+    project = load_project(target, job, board=board, libraries=libraries)
+    job = project.job
+    if not (scenario is None or isinstance(scenario, Scenario)):
+        from device_tools.scenarios.reader import read_scenario
+
+        scenario = read_scenario(require_inside(Path(scenario), job))
+    duration_ns = time_argument_ns("duration", duration, duration_ns)
+    if duration_ns is None:
+        if scenario is None:
+            raise InputError('Give the time to simulate, as in duration="10s", or a scenario.')
+        duration_ns = scenario.timeout_ns or DEFAULT_TIMEOUT_NS
+    prepared = prepare(project, job=job)
 
     def prime(device: SimulatedDevice) -> None:
         for pin, level in (volts or {}).items():
@@ -109,7 +124,7 @@ def run_device(
     run = plan.play(device)
     played = run.played
 
-    def left_to_chance() -> str | None:
+    def nondeterminism() -> str | None:
         return floating_dependence(device, lambda: prepared.start(job=device.job), plan.passes_again)
 
     texts = len(watch.expect_texts) + len(watch.fail_texts)
@@ -121,7 +136,7 @@ def run_device(
         fault=run.fault,
         unmet=run.unmet,
         # What a person has typed cannot be played again.
-        left_to_chance=None if watch.typed else left_to_chance,
+        nondeterminism=None if watch.typed else nondeterminism,
     )
     was_tried_both_ways = bool(played or texts) and run.has_held and not watch.typed
     pins = device.board.chip_pins

@@ -1,4 +1,4 @@
-"""Watches over a whole run: serial texts, a timed screenshot, the wall clock, and a person's typing."""
+"""Applies a run's options while it waits: expected texts, a screenshot, a wall-clock limit, typed input."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from device_tools.device import Device, Until
+from device_tools.scenarios.context import OutOfTime, Unmet
 from device_tools.scenarios.screenshot import save_picture
-from device_tools.scenarios.stage import OutOfTime, Unmet
 from device_tools.serial.search import TextSearch
 from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.errors import InputError
@@ -24,7 +24,7 @@ class Screenshot:
 
 @dataclass(frozen=True)
 class Watch:
-    """What to look out for, beside a scenario."""
+    """The checks and limits of a run that are not part of a scenario."""
 
     expect_texts: Sequence[str] = ()
     fail_texts: Sequence[str] = ()
@@ -35,7 +35,7 @@ class Watch:
 
 
 class Supervisor:
-    """Does a run's waiting, and keeps its `Watch` meanwhile. A rerun saves no picture."""
+    """Wraps `Device.wait`, and applies a `Watch` during each wait. A rerun saves no picture."""
 
     def __init__(self, device: Device, watch: Watch, *, is_rerun: bool = False) -> None:
         if "" in (*watch.expect_texts, *watch.fail_texts):

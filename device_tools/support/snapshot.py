@@ -7,6 +7,8 @@ import stat
 import time
 from collections.abc import Iterable
 
+from simulator.errors import AilyLexError
+
 MAX_SOURCE_BYTES = 64 * 2**20
 ABSENT = "absent"
 
@@ -14,7 +16,7 @@ ABSENT = "absent"
 _TICK_NS = 3 * 10**9
 
 
-class SourcesChanged(Exception):
+class SourcesChanged(AilyLexError):
     """A file was saved while the compiler used it, so the build has to start again."""
 
 

@@ -29,6 +29,8 @@ REPORTED_SERIAL_BYTES = 2**16
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The settings that apply to every scenario of a suite."""
+
     timeout_ns: int | None = None
     wall_limit_ns: int | None = None
     strict: bool = False

@@ -12,13 +12,13 @@ from pathlib import Path
 from device_tools.errors import DeviceToolsError, PortError
 from device_tools.hardware.device import BenchDevice
 from device_tools.hardware.program import Program
-from device_tools.hardware.session import Desk
+from device_tools.hardware.session import BenchSession
 from device_tools.hardware.settings import Bench
 from device_tools.reports.outcome import Outcome
+from device_tools.scenarios.context import StepContext
 from device_tools.scenarios.report import describe
 from device_tools.scenarios.runner import run_scenario
 from device_tools.scenarios.scenario import Action, Scenario, Step
-from device_tools.scenarios.stage import Stage
 from device_tools.scenarios.verdict import Checks, judge, nothing_checked
 from device_tools.simulate.supervisor import Supervisor, Watch
 from device_tools.testing.case import RunOptions, outcome_of_error, reported_serial
@@ -29,7 +29,7 @@ BenchCase = tuple[Scenario, Program]
 
 
 class _Start(Action):
-    """As a first step, it lets every other be verified before the board is flashed and begins to run."""
+    """An added first step that flashes and starts the board, once all the other steps are verified."""
 
     is_check = False
 
@@ -37,7 +37,7 @@ class _Start(Action):
         self._device, self._watch = device, Watch(wall_limit_ns=wall_limit_ns)
         self.supervisor: Supervisor | None = None
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         self._device.start()
         self.supervisor = Supervisor(self._device, self._watch)
 
@@ -63,23 +63,23 @@ def run_on_benches(
 
     def work(bench: Bench) -> None:
         outcome = None
-        with closing(Desk(bench, job)) as desk:
+        with closing(BenchSession(bench, job)) as session:
             while case := take(bench, outcome):
                 job.raise_if_cancelled()
-                outcome = _run_case(case, desk, options, job)
+                outcome = _run_case(case, session, options, job)
 
     with ThreadPoolExecutor(len(benches)) as pool:
         list(pool.map(work, benches))
 
 
-def _run_case(case: BenchCase, desk: Desk, options: RunOptions, job: Job) -> Outcome:
+def _run_case(case: BenchCase, session: BenchSession, options: RunOptions, job: Job) -> Outcome:
     (scenario, program), began_s = case, time.monotonic()
     file, device, start = Path(scenario.file), None, None
     try:
         # Known now, which spares the board its flashing.
         if not any(step.action.is_check for step in scenario.steps):
             return outcome_of_error(file, scenario.name, nothing_checked(scenario.file, Checks()))
-        device = desk.device_for(program)
+        device = session.device_for(program)
         start = _Start(device, options.wall_limit_ns)
         outcome = _play(scenario, device, start, options, job)
         device.release()
@@ -89,11 +89,11 @@ def _run_case(case: BenchCase, desk: Desk, options: RunOptions, job: Job) -> Out
         # Ctrl-C reaches the upload tool too.
         job.raise_if_cancelled()
         outcome = outcome_of_error(file, scenario.name, error)
-        desk.close()
+        session.close()
     return replace(
         outcome,
-        board=f"{program.board.title if program.board else program.board_name} on {desk.bench.port}",
-        port=desk.bench.port,
+        board=f"{program.board.title if program.board else program.board_name} on {session.bench.port}",
+        port=session.bench.port,
         wall_s=time.monotonic() - began_s,
         serial=reported_serial(device.serial) if device and start and start.supervisor else "",
         firmware=program.firmware_title,

@@ -7,42 +7,50 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from device_tools.errors import DeviceToolsError
 from device_tools.hardware.program import Program, load_program
 from device_tools.hardware.settings import Bench
+from device_tools.project import PathLike, Project, Target
 from device_tools.reports.outcome import Outcome
 from device_tools.scenarios.reader import read_scenario
 from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.support.durations import time_argument_ns
 from device_tools.support.project_files import require_inside
 from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
 from device_tools.testing.discovery import distinct_tests, find_scenarios, project_of
-from simulator.errors import Cancelled, SimulatorError
+from simulator.errors import AilyLexError, Cancelled, InputError
 from simulator.support.job import Job
-
-_ERRORS = (SimulatorError, DeviceToolsError)
 
 
 def run_suite(
-    paths: Sequence[Path],
-    options: RunOptions,
+    paths: Target | Sequence[Target],
+    options: RunOptions | None = None,
     *,
-    project: Path | None = None,
+    timeout: str | None = None,
+    project: Target | None = None,
     board: str | None = None,
-    libraries: Sequence[Path] = (),
+    libraries: Sequence[PathLike] = (),
     prebuilt: bool = False,
     workers: int | None = None,
     benches: Sequence[Bench] = (),
     on_outcome: Callable[[Outcome, int, int], None] | None = None,
     job: Job | None = None,
 ) -> list[Outcome]:
-    """An outcome for each scenario, and a failed one for each path that has none.
+    """Runs the scenarios under `paths`. Gives an outcome for each, and a failed one for a path with none.
 
+    `timeout`, such as "10s", limits each scenario.
     With `benches` they are shared out among those real boards, and nothing is simulated.
     `on_outcome` is also told how many have ended, and of how many. A cancel leaves the rest interrupted.
     """
-    job = job or Job()
-    found = {path: find_scenarios(path, job) for path in paths}
-    files = distinct_tests((file for path in found for file in found[path]), project)
+    given = [paths] if isinstance(paths, str | os.PathLike | Project) else list(paths)
+    if not given:
+        raise InputError("No folder or scenario was given, so nothing would be tested.")
+    loaded = {each.folder: each for each in given if isinstance(each, Project)}
+    job = job or next((each.job for each in (project, *given) if isinstance(each, Project)), Job())
+    options = options or RunOptions()
+    options = replace(options, timeout_ns=time_argument_ns("timeout", timeout, options.timeout_ns))
+    found = {path: find_scenarios(path, job) for path in map(_folder_or_file, given)}
+    project_path = None if project is None else _folder_or_file(project)
+    files = distinct_tests((file for path in found for file in found[path]), project_path)
     empty = [path for path in found if not found[path]]
     outcomes: dict[Path, Outcome] = {}
     projects: dict[Path, Prepared | Program | Exception] = {}
@@ -57,9 +65,13 @@ def run_suite(
             job.progress(f"Building {target}")
             try:
                 projects[target] = (load_program if benches else prepare)(
-                    target, board=board, libraries=libraries, prebuilt=prebuilt, job=job
+                    project or loaded.get(target.resolve(), target),
+                    board=board,
+                    libraries=libraries,
+                    prebuilt=prebuilt,
+                    job=job,
                 )
-            except _ERRORS as error:
+            except AilyLexError as error:
                 projects[target] = error
             # Ctrl-C reaches the compiler too, and its death is not the project's fault.
             job.raise_if_cancelled()
@@ -72,8 +84,8 @@ def run_suite(
         cases, on_benches = [], []
         for file, vcd in zip(files, _vcd_files(files, options.vcd_folder), strict=True):
             try:
-                scenario, target = read_scenario(require_inside(file, job)), project or project_of(file)
-            except _ERRORS as error:
+                scenario, target = read_scenario(require_inside(file, job)), project_path or project_of(file)
+            except AilyLexError as error:
                 note(outcome_of_error(file, file.name, error))
                 continue
             if isinstance(prepared := built(target), Exception):
@@ -91,6 +103,10 @@ def run_suite(
         outcomes.get(file) or Outcome(file, file.name, "interrupted", "The run was interrupted first.")
         for file in (*empty, *files)
     ]
+
+
+def _folder_or_file(target: Target) -> Path:
+    return target.folder if isinstance(target, Project) else Path(target)
 
 
 def _run_all(cases: list[Case], workers: int, note: Callable[[Outcome], None], job: Job) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from device_tools.device import Device, Until
+from device_tools.scenarios.context import StepContext, Unmet
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.support.durations import format_duration
 
 
@@ -15,9 +15,9 @@ class HoldPin(Action):
         self._pin, self._volts = pin, volts
         self.summary = f"release {pin}" if volts is None else f"hold {pin} at {volts} V"
 
-    def run(self, stage: Stage) -> None:
-        stage.stimulate()
-        stage.device.hold_pin(self._pin, self._volts)
+    def run(self, context: StepContext) -> None:
+        context.stimulate()
+        context.device.hold_pin(self._pin, self._volts)
 
 
 class Write(Action):
@@ -27,9 +27,9 @@ class Write(Action):
         self._data = data.encode() if isinstance(data, str) else data
         self.summary = f"write {data!r}"
 
-    def run(self, stage: Stage) -> None:
-        stage.stimulate()
-        stage.device.write_serial(self._data)
+    def run(self, context: StepContext) -> None:
+        context.stimulate()
+        context.device.write_serial(self._data)
 
 
 class AwaitLevel(Action):
@@ -39,11 +39,13 @@ class AwaitLevel(Action):
         self._pin, self._level, self._timeout_ns = pin, level, timeout_ns
         self.summary = f"pin {pin} = {level:d} within {format_duration(timeout_ns)}"
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         def level() -> int | None:
-            return stage.device.read_pin(self._pin)
+            return context.device.read_pin(self._pin)
 
-        if not stage.wait(self._timeout_ns, Until(lambda: level() == self._level, pins=((None, self._pin),))):
+        if not context.wait(
+            self._timeout_ns, Until(lambda: level() == self._level, pins=((None, self._pin),))
+        ):
             raise Unmet("it floats" if level() is None else f"it is {1 - self._level}")
 
 
@@ -55,9 +57,9 @@ class Fails(Action):
     def __init__(self, check: Action) -> None:
         self._check = check
 
-    def run(self, stage: Stage) -> None:
+    def run(self, context: StepContext) -> None:
         try:
-            self._check.run(stage)
+            self._check.run(context)
         except Unmet:
             return
         raise Unmet("it holds this time")
@@ -69,6 +71,6 @@ class Reading(Action):
     def __init__(self, read: Callable[[Device], object], value: object) -> None:
         self._read, self._value = read, value
 
-    def run(self, stage: Stage) -> None:
-        if self._read(stage.device) != self._value:
+    def run(self, context: StepContext) -> None:
+        if self._read(context.device) != self._value:
             raise Unmet("another value")

@@ -10,9 +10,9 @@ from device_tools.device import Device
 from device_tools.hardware.program import Program
 from device_tools.reports.circuit import describe_findings, describe_firmware
 from device_tools.reports.network import network_lines
+from device_tools.scenarios.context import StepContext, Unmet
 from device_tools.scenarios.runner import FAULTS
 from device_tools.scenarios.scenario import Action
-from device_tools.scenarios.stage import Stage, Unmet
 from device_tools.scenarios.steps import STEPS
 from device_tools.scenarios.values import Value
 from device_tools.scenarios.verdict import Verdict, judge
@@ -45,11 +45,14 @@ _INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBO
 
 
 class BoardUnderTest:
-    """A check that does not hold raises AssertionError. Time passes only in `wait`, `expect` and the like."""
+    """The value of the `board` fixture.
+
+    A check that does not hold raises AssertionError. Time passes only in `wait`, `expect` and the like.
+    """
 
     def __init__(self, device: Device, place: str, built: Prepared | Program) -> None:
         self._device, self._place, self._built = device, place, built
-        self._stage = Stage(device, device.wait, LONGEST_NS, Job())
+        self._context = StepContext(device, device.wait, LONGEST_NS, Job())
         self._steps: deque[str] = deque(maxlen=_LOGGED_STEPS)
         self._actions: list[Action] = []
         """All so far, to play the test again."""
@@ -81,7 +84,7 @@ class BoardUnderTest:
 
     def expect(self, wanted: str | re.Pattern[str], timeout: Time = TIMEOUT_S) -> re.Match[str]:
         """Waits for literal text or a compiled pattern, and consumes the output up to its end."""
-        start = self._stage.cursor
+        start = self._context.cursor
         self._run("wait-serial", **_text_or_regex(wanted), timeout=_text(timeout))
         if isinstance(wanted, str):
             wanted = re.compile(re.escape(wanted))
@@ -119,11 +122,11 @@ class BoardUnderTest:
 
     def expect_http(self, url: str, timeout: Time = TIMEOUT_S, **keys: object) -> Request:
         self._run("wait-http", url=url, timeout=_text(timeout), **keys)
-        return cast(Request, self._stage.found)
+        return cast(Request, self._context.found)
 
     def request_http(self, path: str, timeout: Time = TIMEOUT_S, **keys: object) -> Response:
         self._run("request-http", path=path, timeout=_text(timeout), **keys)
-        return cast(Response, self._stage.found)
+        return cast(Response, self._context.found)
 
     def publish_mqtt(
         self, topic: str, payload: str | bytes, timeout: Time = TIMEOUT_S, **keys: object
@@ -132,23 +135,23 @@ class BoardUnderTest:
 
     def expect_mqtt(self, topic: str, timeout: Time = TIMEOUT_S, **keys: object) -> Message:
         self._run("wait-mqtt", topic=topic, timeout=_text(timeout), **keys)
-        return cast(Message, self._stage.found)
+        return cast(Message, self._context.found)
 
     def finish(self, test: str) -> Verdict:
         """For the plugin: judges a test whose own code has ended well. Raises if its board has gone."""
-        device, stage = self._device, self._stage
+        device, context = self._device, self._context
         if self._is_used_directly:
-            stage.count_check()
+            context.count_check()
         try:
-            checks = stage.finish()
+            checks = context.finish()
             device.finish()
         except Unmet as error:
-            return judge(test, stage.checks, unmet=[str(error)])
+            return judge(test, context.checks, unmet=[str(error)])
         except FAULTS as fault:
-            return judge(test, stage.checks, fault=self._fault or fault)
-        return judge(test, checks, fault=self._fault, left_to_chance=self._left_to_chance)
+            return judge(test, context.checks, fault=self._fault or fault)
+        return judge(test, checks, fault=self._fault, nondeterminism=self._nondeterminism)
 
-    def _left_to_chance(self) -> str | None:
+    def _nondeterminism(self) -> str | None:
         device, built = self._device, self._built
         # What a test has done through `device` cannot be played again.
         if self._is_used_directly or not (
@@ -159,11 +162,11 @@ class BoardUnderTest:
         return floating_dependence(device, built.start, self._passes_again)
 
     def _passes_again(self, device: SimulatedDevice) -> bool:
-        stage = Stage(device, device.wait, LONGEST_NS, Job(), is_rerun=True)
+        context = StepContext(device, device.wait, LONGEST_NS, Job(), is_rerun=True)
         try:
             for action in self._actions:
-                stage.perform(action)
-            stage.finish()
+                context.perform(action)
+            context.finish()
         except (Unmet, *FAULTS):
             return False
         return True
@@ -190,7 +193,7 @@ class BoardUnderTest:
 
     def _observed(self) -> Device:
         """The device, for a reading that the test's own `assert` checks."""
-        self._stage.count_check()
+        self._context.count_check()
         return self._device
 
     def _read(self, read: Callable[[Device], T]) -> T:
@@ -208,16 +211,16 @@ class BoardUnderTest:
         step = f"{kind} {action.summary}".strip()
         self._steps.append(f"{format_duration(self._device.now_ns):>9}  {step[:200]}")
         if kind == "expect-pulses":
-            action.verify(self._stage)
+            action.verify(self._context)
         self._actions.append(action)
         try:
-            self._stage.perform(action)
+            self._context.perform(action)
         except FAULTS as fault:
             self._fault = fault
             raise
         except Unmet as error:
             self._actions[-1] = Fails(action)
-            self._stage.count_check()
+            self._context.count_check()
             seen = str(error)
         else:
             return

@@ -1,4 +1,4 @@
-"""The options, the `aily` marker and the `board` fixture."""
+"""The plugin's entry point: its options, the `aily` marker and the `board` fixture."""
 
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ import pytest
 
 if TYPE_CHECKING:
     from device_tools.testing.pytest_plugin.board import BoardUnderTest
-    from device_tools.testing.pytest_plugin.provider import Supply
+    from device_tools.testing.pytest_plugin.provider import BoardProvider
 
 _BOARD = pytest.StashKey["BoardUnderTest"]()
 _NOTES = "aily-lex"
@@ -34,18 +34,20 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="session")
-def _aily_supply(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator["Supply"]:
-    from device_tools.testing.pytest_plugin.provider import Supply
+def _aily_provider(
+    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator["BoardProvider"]:
+    from device_tools.testing.pytest_plugin.provider import BoardProvider
 
-    supply = Supply(pytestconfig, tmp_path_factory.getbasetemp().parent)
-    yield supply
-    supply.close()
+    provider = BoardProvider(pytestconfig, tmp_path_factory.getbasetemp().parent)
+    yield provider
+    provider.close()
 
 
 @pytest.fixture
-def board(request: pytest.FixtureRequest, _aily_supply: "Supply") -> Iterator["BoardUnderTest"]:
+def board(request: pytest.FixtureRequest, _aily_provider: "BoardProvider") -> Iterator["BoardUnderTest"]:
     """The project's firmware, just started: on the simulator, or with --aily-port on a real board."""
-    with _aily_supply.board_for(request.node) as started:
+    with _aily_provider.board_for(request.node) as started:
         request.node.stash[_BOARD] = started
         yield started
         del request.node.stash[_BOARD]

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from device_tools.errors import DeviceToolsError, PortError
+from device_tools.errors import PortError
 from device_tools.hardware.program import Program, load_program
 from device_tools.hardware.settings import Bench, benches_of
 from device_tools.simulate.prepare import Prepared, prepare
 from device_tools.testing.case import outcome_of_error
 from device_tools.testing.discovery import project_of
 from device_tools.testing.pytest_plugin.board import BoardUnderTest
-from simulator.errors import FirmwareCrash, InputError, SimulatorError
+from simulator.errors import AilyLexError, FirmwareCrash, InputError
 
 if TYPE_CHECKING:
-    from device_tools.hardware.session import Desk
+    from device_tools.hardware.session import BenchSession
 
-_ERRORS = (SimulatorError, DeviceToolsError)
 _MARKER_KEYS = ("project", "board", "libraries", "simulator_only")
 
 
@@ -36,30 +35,30 @@ def benches_in(config: pytest.Config) -> list[Bench]:
         raise pytest.UsageError(str(error)) from None
 
 
-class Supply:
-    """`shared_folder` is the same for all the workers of a run."""
+class BoardProvider:
+    """Starts a board for each test. `shared_folder` is the same for all the workers of a run."""
 
     def __init__(self, config: pytest.Config, shared_folder: Path) -> None:
         self._config = config
         self._built: dict[tuple[object, ...], Prepared | Program | Exception] = {}
-        self._desk: Desk | None = None
-        self._turns: Path | None = None
+        self._session: BenchSession | None = None
+        self._lock_file: Path | None = None
         """The lock by which workers take turns, if this one's bench is another's too."""
         if benches := benches_in(config):
-            from device_tools.hardware import session as desk
+            from device_tools.hardware import session
 
             worker = getattr(config, "workerinput", {"workerid": "gw0", "workercount": 1})
             index = int(worker["workerid"].removeprefix("gw")) % len(benches)
-            self._desk = desk.Desk(benches[index])
+            self._session = session.BenchSession(benches[index])
             if index + len(benches) < worker["workercount"]:
-                self._turns = shared_folder / f"aily-bench-{index}.lock"
+                self._lock_file = shared_folder / f"aily-bench-{index}.lock"
 
     @contextmanager
     def board_for(self, test: pytest.Item) -> Iterator[BoardUnderTest]:
         with ExitStack() as held:
             try:
                 started: BoardUnderTest | str = self._start(test, held)
-            except _ERRORS as error:
+            except AilyLexError as error:
                 started = outcome_of_error(test.path, test.name, error).message
                 self.close()
             if isinstance(started, str):
@@ -67,24 +66,24 @@ class Supply:
             yield started
 
     def close(self) -> None:
-        if self._desk:
-            self._desk.close()
+        if self._session:
+            self._session.close()
 
     def _start(self, test: pytest.Item, held: ExitStack) -> BoardUnderTest:
         marked = _marked(test)
-        if self._desk and marked.get("simulator_only"):
+        if self._session and marked.get("simulator_only"):
             pytest.skip("It is marked simulator_only.")
         built = self._build(test.path, marked)
         if isinstance(built, Prepared):
             simulated = held.enter_context(closing(built.start()))
             return BoardUnderTest(simulated, f"a simulated {built.board.title}", built)
-        assert self._desk
-        if self._turns:
+        assert self._session
+        if self._lock_file:
             from filelock import FileLock
 
-            held.enter_context(FileLock(self._turns))
+            held.enter_context(FileLock(self._lock_file))
             held.callback(self.close)
-        device = self._desk.device_for(built)
+        device = self._session.device_for(built)
 
         @held.callback
         def release() -> None:
@@ -97,7 +96,7 @@ class Supply:
                 self.close()
 
         device.start()
-        return BoardUnderTest(device, self._desk.bench.port, built)
+        return BoardUnderTest(device, self._session.bench.port, built)
 
     def _build(self, test_file: Path, marked: dict[str, Any]) -> Prepared | Program:
         config, folder = self._config, test_file.parent
@@ -113,9 +112,9 @@ class Supply:
         key = (target.resolve(), board, libraries)
         if key not in self._built:
             try:
-                load = load_program if self._desk else prepare
+                load = load_program if self._session else prepare
                 self._built[key] = load(target, board=board, libraries=libraries)
-            except _ERRORS as error:
+            except AilyLexError as error:
                 self._built[key] = error
         if isinstance(built := self._built[key], Exception):
             raise built

@@ -1,5 +1,7 @@
 """A crash that a real board prints fails the test."""
 
+import re
+
 import pytest
 
 from device_tools.hardware.crashes import CrashWatch
@@ -28,11 +30,13 @@ def watch(text):
         b"Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled.\r\n",
         b"abort() was called at PC 0x400d1234 on core 1\r\n",
         b"assert failed: loop a.ino:4 (level < 3)\r\n",
+        b"assert failed: void Pump::start(int) pump.cpp:31 (speed > 0)\r\n",
+        b"***ERROR*** A stack overflow in task loopTask has been detected.\r\n",
         TRACEBACK + b"OSError: 19\r\nMicroPython v1.27",
     ],
 )
 def test_a_crash_report_is_found_however_it_is_cut(report):
-    with pytest.raises(FirmwareCrash, match=report[:5].decode()):
+    with pytest.raises(FirmwareCrash, match=re.escape(report[:5].decode())):
         watch(b"up\r\n" + report)
 
 

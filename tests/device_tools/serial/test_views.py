@@ -63,3 +63,10 @@ def test_a_panic_a_boot_loop_and_download_mode():
     assert symptoms.notice(BOOT + b"rst:0x5 (DEEPSLEEP_RESET),boot:0x13\r\n" * 5, 3) == []
     assert symptoms.notice(BOOT, 100) == symptoms.notice(BOOT, 200) == []
     assert "download mode" in symptoms.notice(b"waiting for download\r\n", 200)[0]
+
+
+def test_a_failed_assert_is_a_panic_but_a_program_may_use_the_words():
+    symptoms = Symptoms(115200)
+    assert symptoms.notice(b"self test: no assert failed\r\n", 0) == []
+    line = b"assert failed: void loop() lamp.ino:12 (level < 3)\r\n"
+    assert symptoms.notice(line, 1) == ["The ESP32 panicked: assert failed."]

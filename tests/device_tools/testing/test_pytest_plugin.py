@@ -100,7 +100,8 @@ def test_a_suite_without_the_fixture_loads_only_the_hooks(run_pytest):
         "import sys\ndef test_it():\n"
         "    ours = {name for name in sys.modules if name.startswith(('device_tools.', 'simulator'))}\n"
         "    plugin = 'device_tools.testing.pytest_plugin'\n"
-        "    assert ours == {'device_tools.testing', plugin, plugin + '.hooks'}\n"
+        "    packages = {'device_tools.testing', 'device_tools.support', 'device_tools.support.exports'}\n"
+        "    assert ours == {*packages, plugin, plugin + '.hooks'}\n"
     )
     assert "1 passed" in run_pytest(source)
 

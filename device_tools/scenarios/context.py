@@ -9,6 +9,7 @@ from device_tools.device import Device, Until
 from device_tools.scenarios.values import Value
 from device_tools.scenarios.verdict import Checks
 from device_tools.support.durations import LONGEST_NS, format_duration
+from simulator.errors import AilyLexError
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ TOO_EARLY = (
 )
 
 
-class Unmet(Exception):
+class Unmet(AilyLexError):
     """A check does not hold. The message is what was seen."""
 
 
@@ -35,8 +36,8 @@ class OutOfTime(Unmet):
     """The whole run's limit was reached."""
 
 
-class Stage:
-    """Runs steps on a device. A rerun only compares behaviour, so it saves no file."""
+class StepContext:
+    """Performs steps on a device, and keeps their shared state. A rerun saves no file."""
 
     def __init__(
         self, device: Device, wait: Wait, limit_ns: int, job: Job, *, cursor: int = 0, is_rerun: bool = False
