@@ -3,9 +3,10 @@
 The public names are imported on first use, so that a command pays only for what it needs.
 """
 
-import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from device_tools.support.exports import lazy_exports
+from simulator.errors import AilyLexError as AilyLexError
 
 if TYPE_CHECKING:
     from host_agent.agent import AilyLexAgent as AilyLexAgent
@@ -34,8 +35,8 @@ if TYPE_CHECKING:
     from host_agent.endpoints.factory import create_endpoint as create_endpoint
     from host_agent.endpoints.scripted import ScriptedEndpoint as ScriptedEndpoint
     from host_agent.hosts.host import Host as Host
-    from host_agent.hosts.local import LocalHost as LocalHost
-    from host_agent.hosts.simulator import SimulatorHost as SimulatorHost
+    from host_agent.hosts.host import LocalHost as LocalHost
+    from host_agent.hosts.host import SimulatorHost as SimulatorHost
     from host_agent.mcp_client.config import McpServer as McpServer
     from host_agent.mcp_client.tools import mcp_tools as mcp_tools
     from host_agent.settings import Settings as Settings
@@ -46,9 +47,6 @@ if TYPE_CHECKING:
     from host_agent.tools.catalog import get_device_tools as get_device_tools
     from host_agent.tools.skills import get_builtin_skills as get_builtin_skills
     from host_agent.tools.stop_hook import check_firmware as check_firmware
-
-# httpx imports rich and pygments for a command of its own, unless that module fails to import.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 _EXPORTS = {
     "assembly": ("open_agent",),
@@ -69,19 +67,12 @@ _EXPORTS = {
     "core.settings": ("QueryConfig",),
     "core.tools": ("Annotations", "Arguments", "Tool", "ToolContext", "ToolRegistry"),
     "endpoints.factory": ("create_endpoint",),
-    "hosts.host": ("Host",),
-    "hosts.local": ("LocalHost",),
-    "hosts.simulator": ("SimulatorHost",),
+    "hosts.host": ("Host", "LocalHost", "SimulatorHost"),
     "tools.catalog": ("get_all_base_tools", "get_all_tools", "get_device_tools"),
     "tools.skills": ("get_builtin_skills",),
     "tools.stop_hook": ("check_firmware",),
 }
 
 if not TYPE_CHECKING:
-    __all__ = [name for names in _EXPORTS.values() for name in names]
-
-    def __getattr__(name: str) -> object:
-        for module, names in _EXPORTS.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = lazy_exports(__name__, _EXPORTS)
+    __all__ += ["AilyLexError"]  # noqa: F821

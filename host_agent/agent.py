@@ -80,7 +80,7 @@ class AilyLexAgent:
         if not text.strip() and not images:
             raise AgentError("The prompt is empty. Say what the agent should do.")
         handle = await self._take_over()
-        self.host.begin_turn()
+        self.host.edits.begin_turn()
         protect_environment()
         self.messages.append(UserMessage((Text(redact(text)), *images)))
         async with aclosing(query(self.messages, self._deps, self._config, handle)) as events:
@@ -99,7 +99,7 @@ class AilyLexAgent:
         async with self._changing_over:
             await self._stop()
             self._require_open()
-            report = await self.host.undo()
+            report = await self.host.edits.undo()
         self.messages.append(UserMessage((Text(f"The user asked for an undo. {report}"),), "runtime"))
         if self._deps.save:
             self._deps.save(self.messages)

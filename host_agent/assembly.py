@@ -14,9 +14,7 @@ from host_agent.core.hooks import Hooks
 from host_agent.core.messages import Message
 from host_agent.core.secrets import redact
 from host_agent.core.user import User
-from host_agent.hosts.host import Host
-from host_agent.hosts.local import LocalHost
-from host_agent.hosts.simulator import SimulatorHost
+from host_agent.hosts.host import Host, LocalHost, SimulatorHost
 from host_agent.settings import Settings, settings_file
 from host_agent.tools.catalog import get_all_tools
 
@@ -94,7 +92,7 @@ async def open_agent(
         await stack.enter_async_context(agent)
         if saved:
             try:
-                await agent.host.keep_undo_in(saved.path.with_suffix(".undo"))
+                await agent.host.edits.keep_undo_in(saved.path.with_suffix(".undo"))
             except AgentError as error:
                 tell(str(error))
         agent.register_tools(get_all_tools())

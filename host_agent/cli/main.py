@@ -49,6 +49,8 @@ app.add_command(mcp)
 
 def main() -> None:
     console.use_utf8()
+    # This process has no use for httpx's own command line, which would load rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # Python's last collection would take a tenth of a short command's time.
     atexit.register(gc.freeze)
     # At the usual 700, imports set off hundreds of collections that find nothing.

@@ -10,12 +10,12 @@ from host_agent.core.tools import Tool
 
 def compose_system_prompt(prefix: str, skills: Sequence[Skill], tools: Iterable[Tool[Any, Any]]) -> str:
     advice = "\n".join(f"{tool.name}: {tool.prompt}" for tool in tools if tool.prompt)
-    stages = [
+    sections = [
         prefix,
         *(_skill(skill, is_inline) for skill, is_inline in arrange(skills)),
         f"<toolInstructions>\n{advice}\n</toolInstructions>" if advice else "",
     ]
-    return "\n\n".join(stage for stage in stages if stage)
+    return "\n\n".join(section for section in sections if section)
 
 
 def _skill(skill: Skill, is_inline: bool) -> str:

@@ -8,6 +8,9 @@ from contextlib import aclosing
 from dataclasses import replace
 from urllib.request import getproxies, proxy_bypass
 
+import host_agent.httpx_import  # noqa: F401
+
+# isort: split
 import httpx
 from httpx_sse import EventSource, ServerSentEvent
 

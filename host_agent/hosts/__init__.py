@@ -1,1 +1,1 @@
-"""Files and devices as tools see them."""
+"""The host: the files, shell, web, projects and ports that tools may use."""

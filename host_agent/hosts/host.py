@@ -1,152 +1,92 @@
-"""The Host seam: everything that a tool may touch."""
+"""`Host`, which holds everything that a tool may touch, and its two kinds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import ClassVar
 
-from host_agent.core.tools import Progress
-from host_agent.hosts.results import Access, Change, CommandResult, Entry, Found, Page, ReplUse, Search
-from simulator.support.job import Job
-
-if TYPE_CHECKING:
-    from device_tools.blocks.packages import Packages
-    from device_tools.build.result import BuildResult
-    from device_tools.flash.result import FlashResult
-    from device_tools.libs.result import InstallResult
-    from device_tools.reports.live import LiveReporter
-    from device_tools.reports.outcome import Outcome
-    from device_tools.scenarios.scenario import Scenario
-    from device_tools.simulate.run import SimulationResult
-    from host_agent.hosts.ports.session import Station
-
-ResultT = TypeVar("ResultT")
-WALL_LIMIT_NS = 120 * 10**9
-"""For one simulated run or step, without its build."""
+from host_agent.hosts.blocks import Blocks
+from host_agent.hosts.board_paths import Files
+from host_agent.hosts.files.journal import Journal
+from host_agent.hosts.files.operations import Edits, WorkspaceFiles
+from host_agent.hosts.files.workspace import Workspace
+from host_agent.hosts.live import LiveSession
+from host_agent.hosts.ports.access import PortAccess
+from host_agent.hosts.ports.forwarding import ForwardingShell
+from host_agent.hosts.ports.operations import Ports
+from host_agent.hosts.ports.sources import LocalPorts, PortSource, SimulatedPorts
+from host_agent.hosts.project_jobs import ProjectJobs
+from host_agent.hosts.projects import Projects
+from host_agent.hosts.results import Access
+from host_agent.hosts.shell.runner import Shell, shell_name
+from host_agent.hosts.web.pages import Web
+from simulator.boards.catalog import BOARDS, DEFAULT_BOARD
 
 
-class Host(Protocol):
-    """Files and devices. Every failure is a `ToolError`.
+class Host:
+    """What tools work on. Each part asks for the approval that it needs, and fails with a `ToolError`.
 
     Paths are relative to the workspace, or absolute, or `board:/path` on the port that was used last.
-    A method that needs approval asks for it itself, through `require`.
+    `board` is for calls that name none. `libraries` are more folders of Arduino libraries, and
+    `library_index` is the address of a mirror of Arduino's index.
     """
+
+    port_source: ClassVar[PortSource]
+    """Set by `SimulatorHost` and `LocalHost`, which are the classes to use."""
+
+    def __init__(
+        self,
+        workspace: Path | str = ".",
+        *,
+        board: str | None = None,
+        libraries: Sequence[Path | str] = (),
+        library_index: str | None = None,
+    ) -> None:
+        folder = Workspace(Path(workspace))
+        journal, shell = Journal(folder), Shell(folder.root)
+        jobs = self._jobs = ProjectJobs(folder, board, tuple(Path(each).absolute() for each in libraries))
+        access = self._port_access = PortAccess(self.port_source, board)
+        self.files = Files(WorkspaceFiles(folder, journal), access, journal)
+        self.edits = Edits(journal)
+        self.shell = ForwardingShell(shell, access) if self.port_source.is_simulated else shell
+        self.web = Web()
+        self.projects = Projects(jobs, library_index)
+        self.blocks = Blocks(jobs)
+        self.live = LiveSession(jobs)
+        self.ports = Ports(access, jobs)
 
     @property
     def prompt(self) -> str:
         """What the model should know about this host. It opens the system prompt."""
-
-    def begin_turn(self) -> None:
-        """The file changes from here on are the ones that `undo` takes back."""
-
-    async def keep_undo_in(self, file: Path) -> None:
-        """Take up the turn that this file holds, if any, and from now on keep the last turn there."""
-
-    async def undo(self) -> str:
-        """Restore what the file tools changed in the last turn that changed anything. Says what it did."""
-
-    async def aclose(self) -> None:
-        """End whatever still runs."""
-
-    async def locate(self, path: str, access: Access = "read") -> str:
-        """The one name of the file that `path` leads to, however it is spelt. The file need not exist."""
+        boards = ", ".join(board.name for board in BOARDS)
+        default = self._jobs.board or f"the project's own, or else {DEFAULT_BOARD.name}"
+        return (
+            f"The workspace is {self._jobs.workspace.root}. Paths are relative to it. "
+            f"The shell is {shell_name()}. Commands, the web and outside paths need approval.\n"
+            f"{self.port_source.prompt} These boards are simulated: {boards}. The default is {default}."
+        )
 
     async def read_bytes(self, path: str, access: Access = "read") -> bytes | None:
-        """The file's content, or None if there is no such file. To change it next, ask for `write` access."""
+        """Short for `files.read_bytes`."""
+        return await self.files.read_bytes(path, access)
 
     async def write_bytes(self, path: str, content: bytes) -> None:
-        """Create or replace the file, whole or not at all, with any folders that it needs."""
+        """Short for `files.write_bytes`."""
+        await self.files.write_bytes(path, content)
 
-    async def list_folder(self, path: str) -> list[Entry]:
-        """In order of name, with no link followed."""
+    async def aclose(self) -> None:
+        """End the live simulation and background commands, and close the ports."""
+        await self.live.aclose()
+        await self.shell.aclose()
+        await self._port_access.aclose()
 
-    async def make_folder(self, path: str) -> bool:
-        """Create a folder with its parents. False if it was there."""
 
-    async def delete(self, path: str, *, recursive: bool = False) -> list[Change]:
-        """Delete a file, a folder, or a link itself. Refuses what `undo` could not put back."""
+class SimulatorHost(Host):
+    """A host whose serial ports all lead to simulated boards."""
 
-    async def changes(self) -> list[Change]:
-        """The net effect of the writes and deletions that have not been undone."""
+    port_source = SimulatedPorts()
 
-    async def search(self, search: Search) -> Found:
-        """Passes over what .gitignore names, and what would need more approval than the path given."""
 
-    async def run_command(self, command: str, *, timeout_s: float, progress: Progress) -> CommandResult:
-        """A timeout or a cancel kills all that the command started."""
+class LocalHost(Host):
+    """A host that also has this machine's serial ports."""
 
-    async def fetch(self, url: str, *, may_reuse: bool = False) -> Page:
-        """A page from a public address, with HTML turned into Markdown. Only the latest can be reused."""
-
-    async def find_sketch(self, path: str) -> str:
-        """What to build in order to compile `path`, named as `locate` would name it."""
-
-    async def build(self, project: str, *, board: str | None, progress: Progress) -> "BuildResult":
-        """Compile. Code that does not compile gives a result that is not `ok`."""
-
-    async def install_libraries(
-        self, project: str, names: Sequence[str], *, progress: Progress
-    ) -> "InstallResult":
-        """Get these libraries, or without names those that the project lacks."""
-
-    async def on_blocks(
-        self, project: str, work: "Callable[[Packages], ResultT]", *, progress: Progress
-    ) -> ResultT:
-        """Run `work` in a thread, with an aily project's packages to read."""
-
-    async def load_scenario(self, path: str, text: str | None = None) -> "Scenario":
-        """Read a scenario, or take `text` as if it were in that file."""
-
-    async def simulate(
-        self,
-        target: str,
-        *,
-        board: str | None,
-        duration_ns: int,
-        serial_input: bytes,
-        volts: Mapping[str, float],
-        progress: Progress,
-        scenario: "Scenario | None" = None,
-    ) -> "SimulationResult":
-        """Run a project or a firmware file from reset. A file that the scenario saves needs approval."""
-
-    async def run_suite(self, path: str, *, board: str | None, progress: Progress) -> "list[Outcome]":
-        """Find and simulate the scenarios in a file or folder, as the `test` command does."""
-
-    async def start_session(self, target: str, *, board: str | None, progress: Progress) -> None:
-        """Open a live simulation, which replaces the one before only if it starts."""
-
-    async def in_session(self, work: "Callable[[LiveReporter, Job], ResultT]") -> ResultT:
-        """Run `work` in a thread, with the live simulation to itself."""
-
-    async def stop_session(self) -> None:
-        """End the live simulation, if there is one."""
-
-    async def list_ports(self) -> list[str]:
-        """A line for each, which starts with its name."""
-
-    async def flash(
-        self,
-        target: str,
-        *,
-        port: str | None,
-        board: str | None,
-        progress: Progress,
-        accept_unverified: bool = False,
-    ) -> "FlashResult":
-        """Build, upload and verify. The port stays open, and has the output from its start."""
-
-    async def on_port(
-        self,
-        port: str | None,
-        work: "Callable[[Station, Job], ResultT]",
-        *,
-        progress: Progress,
-        board: str | None = None,
-        baud: int | None = None,
-        reason: str = "",
-        repl: ReplUse = "unused",
-    ) -> ResultT:
-        """Run `work` in a thread, with the port to itself. `reason` is for whoever approves a real port.
-
-        If the work has a use for the `repl`, a blank simulated board is given MicroPython where it can be.
-        """
+    port_source = LocalPorts()

@@ -33,8 +33,17 @@ async def _decide(need: Need, answer: Future[None]) -> None:
         answer.set_result(None)
 
 
-async def run_job(work: Callable[[Job], ResultT], bounds: Job, progress: Progress) -> ResultT:
-    """`bounds` says where the job may read. Returns only once the thread has stopped, even when cancelled."""
+async def no_progress(message: str) -> None:
+    """Discard a progress message."""
+
+
+async def run_job(
+    work: Callable[[Job], ResultT], bounds: Job | None = None, progress: Progress = no_progress
+) -> ResultT:
+    """Run `work` in a thread. Returns only once the thread has stopped, even when cancelled.
+
+    `bounds` says in which folders the job may read: by default, in none.
+    """
     loop = asyncio.get_running_loop()
     messages: asyncio.Queue[str | tuple[Need, Future[None]] | None] = asyncio.Queue()
 
@@ -50,7 +59,7 @@ async def run_job(work: Callable[[Job], ResultT], bounds: Job, progress: Progres
         answer.result()
 
     job = replace(
-        bounds,
+        bounds or Job(folders=()),
         progress=report,
         permit_code=lambda subject, reason: ask(Need("shell", subject, reason)),
         permit_web=lambda host: ask(Need("web", host)),

@@ -1,12 +1,18 @@
-"""What is asked of a host, and what it gives back, where one value is not enough."""
+"""The plain data that passes between tools and a host."""
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 Access = Literal["read", "write"]
-ReplUse = Literal["unused", "liked", "needed"]
 EntryKind = Literal["file", "folder", "link", "other"]
+BOARD = "board:"
+"""The prefix of a path on a MicroPython board."""
+
+
+def is_on_board(path: str) -> bool:
+    return path.lower().startswith(BOARD)
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,35 @@ class Page:
     """Where the redirects ended."""
     text: str
     is_complete: bool
+
+
+@dataclass(frozen=True)
+class BlocksProject:
+    """An aily project that has been found. `path` is as the caller spelt it, and `file` its project.abi."""
+
+    path: str
+    folder: Path
+    file: str
+    ide_pid: int | None
+    """The process of an IDE that has it open."""
+
+
+@dataclass(frozen=True)
+class SerialRead:
+    """A read that lasts `timeout_s`, or until the text or regular expression `until` arrives."""
+
+    timeout_s: float
+    until: str = ""
+    regex: bool = False
+    reset: bool = False
+    close: bool = False
+
+
+@dataclass(frozen=True)
+class SerialChunk:
+    """The next piece of a port's output, for a client that follows it."""
+
+    port: str
+    baud: int
+    text: str
+    notices: list[str]

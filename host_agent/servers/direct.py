@@ -8,28 +8,20 @@ from device_tools.build.result import BuildResult
 from host_agent.core.messages import Image
 from host_agent.core.tools import ToolContext
 from host_agent.hosts.host import Host
+from host_agent.hosts.pictures import show_displays
 from host_agent.servers.protocol import GenerateParams, TestParams
 from host_agent.servers.reports import Built, Flashed, Generated, PinReport, Simulated, Tested
 from host_agent.tools.build import BuildArguments
 from host_agent.tools.hardware import FlashArguments, flash_as_asked
-from host_agent.tools.picture import show_displays
 from host_agent.tools.sim_run import SimRunArguments, simulate_as_asked
 
 if TYPE_CHECKING:
-    from device_tools.blocks.packages import Packages
     from device_tools.simulate.run import SimulationResult
 
 
 async def generate(params: GenerateParams, context: ToolContext[Host]) -> Generated:
-    def work(packages: "Packages") -> Generated:
-        from device_tools.blocks.editing import workspace_file
-        from device_tools.blocks.generate import generate
-        from device_tools.blocks.workspace import read_workspace
-
-        made = generate(packages, read_workspace(workspace_file(packages)))
-        return Generated.model_validate(vars(made) | {"blocks": made.source_map.statements()})
-
-    return await context.host.on_blocks(params.project, work, progress=context.progress)
+    made = await context.host.blocks.generate(params.project, progress=context.progress)
+    return Generated.model_validate(vars(made) | {"blocks": made.source_map.statements()})
 
 
 def built(result: BuildResult) -> Built:
@@ -39,7 +31,9 @@ def built(result: BuildResult) -> Built:
 
 
 async def build(params: BuildArguments, context: ToolContext[Host]) -> Built:
-    return built(await context.host.build(params.project, board=params.board, progress=context.progress))
+    return built(
+        await context.host.projects.build(params.project, board=params.board, progress=context.progress)
+    )
 
 
 async def simulate(params: SimRunArguments, context: ToolContext[Host]) -> Simulated:
@@ -80,7 +74,9 @@ async def test(params: TestParams, context: ToolContext[Host]) -> Tested:
     from device_tools.reports.data import as_json
     from device_tools.reports.outcome import summary
 
-    outcomes = await context.host.run_suite(params.path, board=params.board, progress=context.progress)
+    outcomes = await context.host.projects.run_suite(
+        params.path, board=params.board, progress=context.progress
+    )
     return Tested(**as_json(outcomes), text=summary(outcomes))
 
 

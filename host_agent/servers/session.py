@@ -22,7 +22,7 @@ from host_agent.hosts.files.workspace import real_path
 from host_agent.hosts.host import Host
 from host_agent.servers import direct, protocol
 from host_agent.servers.client import Client, current_exchange
-from host_agent.servers.monitor import Listener
+from host_agent.servers.monitor import monitor
 from host_agent.settings import Settings, load_settings
 from host_agent.tools.catalog import get_all_tools
 
@@ -72,7 +72,7 @@ class Session:
             "simulate": self._as_call("simulate", direct.simulate, READ_ONLY),
             "test": self._as_call("test", direct.test, Annotations()),
             "flash": self._as_call("flash", direct.flash, Annotations()),
-            "monitor": self._as_call("monitor", Listener().monitor, Annotations()),
+            "monitor": self._as_call("monitor", monitor, Annotations()),
         }
 
     async def aclose(self) -> None:
@@ -146,7 +146,7 @@ class Session:
 
     async def _undo(self, params: protocol.NoParams) -> protocol.Undone:
         with self._alone(), anyio.CancelScope(shield=True):
-            text = await (self._opened.agent if self._opened else self._host).undo()
+            text = await (self._opened.agent if self._opened else self._host.edits).undo()
         return protocol.Undone(text=text)
 
     async def _save(self, params: protocol.NoParams) -> protocol.Saved:
@@ -155,7 +155,7 @@ class Session:
 
     async def _tool(self, params: protocol.ToolParams) -> protocol.ToolOutput:
         if not self._is_busy:
-            self._host.begin_turn()
+            self._host.edits.begin_turn()
         result, diffs = await self._run(_TOOLS, params.name, json.dumps(params.arguments))
         images = [part for part in result.content if isinstance(part, Image)]
         return protocol.ToolOutput(text=result.text, failure=result.failure, images=images, diff=diffs)

@@ -14,7 +14,7 @@ class BashArguments(Arguments):
 
 async def _bash(arguments: BashArguments, context: ToolContext[Host]) -> str:
     timeout_s = arguments.timeout_s
-    result = await context.host.run_command(arguments.command, timeout_s=timeout_s, progress=context.progress)
+    result = await context.host.shell.run(arguments.command, timeout_s, context.progress)
     lines = [result.output.rstrip("\n") or "[No output.]"]
     if result.left_running:
         lines.append(f"[Background processes, which end with the conversation: {result.left_running}.]")

@@ -9,15 +9,13 @@ from host_agent.core.errors import ToolError
 from host_agent.core.secrets import PLACEHOLDER, redact
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
-from host_agent.hosts.results import Access
+from host_agent.hosts.results import Access, BlocksProject
 from host_agent.tools.diff import unified_diff
 from host_agent.tools.read import FOOTER_BYTES, MOST_LINES, page_bytes, page_of
 from host_agent.tools.text_file import TextFile
 
 if TYPE_CHECKING:
-    from device_tools.blocks.editing import Written
     from device_tools.blocks.listing import Listing
-    from device_tools.blocks.packages import Packages
 
 PAGE_LINES = 400
 _MOST_MATCHES = 60
@@ -50,17 +48,10 @@ class GenerateArguments(_Project):
     offset: int = Field(1, ge=1)
 
 
-async def _open(project: str, context: ToolContext[Host], access: Access) -> tuple[TextFile, int | None]:
-    """The project's `project.abi`, and the process of an IDE that has it open."""
-
-    def find(packages: "Packages") -> tuple[str, int | None]:
-        from device_tools.blocks.editing import workspace_file
-        from device_tools.blocks.ide import ide_with
-
-        return str(workspace_file(packages)), ide_with(packages.project)
-
-    path, ide = await context.host.on_blocks(project, find, progress=context.progress)
-    return await TextFile.load(context, await context.host.locate(path), access), ide
+async def _open(path: str, context: ToolContext[Host], access: Access) -> tuple[BlocksProject, TextFile]:
+    """The project and its `project.abi`."""
+    project = await context.host.blocks.find(path, progress=context.progress)
+    return project, await TextFile.load(context, await context.host.files.locate(project.file), access)
 
 
 def _shown(lines: list[str], offset: int, limit: int, room_bytes: int) -> str:
@@ -75,14 +66,13 @@ def _brief(listing: "Listing", numbers: list[int]) -> list[str]:
 
 
 async def _read(arguments: ReadBlocksArguments, context: ToolContext[Host]) -> str:
-    def work(packages: "Packages") -> "Listing":
-        from device_tools.blocks.editing import read_blocks
-
-        return read_blocks(packages, file.content or b"", arguments.page or None)
-
-    file, ide = await _open(arguments.project, context, "read")
-    listing = await context.host.on_blocks(arguments.project, work, progress=context.progress)
-    notes = ["[aily-blockly has this project open. What it has not saved is not here.]"] * bool(ide)
+    project, file = await _open(arguments.project, context, "read")
+    listing = await context.host.blocks.read(
+        project, file.content or b"", arguments.page or None, progress=context.progress
+    )
+    notes = ["[aily-blockly has this project open. What it has not saved is not here.]"] * bool(
+        project.ide_pid
+    )
     if others := listing.page.other_titles:
         notes.append(f"[This is the page {listing.page.title}. The others: {', '.join(others)}.]")
     if arguments.find:
@@ -116,16 +106,11 @@ def _is_number(text: str) -> bool:
 
 
 async def _write(arguments: WriteBlocksArguments, context: ToolContext[Host]) -> str:
-    def work(packages: "Packages") -> "Written":
-        from device_tools.blocks.editing import write_blocks
-
-        old, page = arguments.old or None, arguments.page or None
-        return write_blocks(packages, file.content or b"", arguments.abs, old=old, lines=lines, page=page)
-
     lines = _line_range(arguments.lines)
     if arguments.old and lines is not None:
         raise ToolError("Give old or lines, not both.")
-    file, ide = await _open(arguments.project, context, "write")
+    project, file = await _open(arguments.project, context, "write")
+    ide = project.ide_pid
     file.refuse_if_stale()
     if ide and not arguments.despite_ide:
         raise ToolError(
@@ -135,7 +120,15 @@ async def _write(arguments: WriteBlocksArguments, context: ToolContext[Host]) ->
             "refused",
         )
     try:
-        written = await context.host.on_blocks(arguments.project, work, progress=context.progress)
+        written = await context.host.blocks.edit(
+            project,
+            file.content or b"",
+            arguments.abs,
+            old=arguments.old or None,
+            lines=lines,
+            page=arguments.page or None,
+            progress=context.progress,
+        )
     except ToolError as error:
         raise ToolError(f"Nothing was changed. {error}", error.failure) from None
     if PLACEHOLDER in arguments.abs and redact(written.before) != written.before:
@@ -153,21 +146,11 @@ async def _write(arguments: WriteBlocksArguments, context: ToolContext[Host]) ->
 
 
 async def _search(arguments: SearchBlocksArguments, context: ToolContext[Host]) -> str:
-    def work(packages: "Packages") -> str:
-        from device_tools.blocks.search import search_blocks
-
-        return search_blocks(packages, arguments.query)
-
-    return await context.host.on_blocks(arguments.project, work, progress=context.progress)
+    return await context.host.blocks.search(arguments.project, arguments.query, progress=context.progress)
 
 
 async def _generate(arguments: GenerateArguments, context: ToolContext[Host]) -> str:
-    def work(packages: "Packages") -> tuple[str, list[str]]:
-        from device_tools.blocks.editing import generate_code
-
-        return generate_code(packages)
-
-    code, notes = await context.host.on_blocks(arguments.project, work, progress=context.progress)
+    code, notes = await context.host.blocks.code(arguments.project, progress=context.progress)
     room_bytes = page_bytes(context) - len("\n".join(notes).encode())
     lines = code.removesuffix("\n").split("\n")
     return "\n".join([_shown(lines, arguments.offset, MOST_LINES, room_bytes), *notes])

@@ -19,7 +19,9 @@ class BuildArguments(Arguments):
 async def _build(arguments: BuildArguments, context: ToolContext[Host]) -> str:
     from device_tools.build.report import describe
 
-    result = await context.host.build(arguments.project, board=arguments.board, progress=context.progress)
+    result = await context.host.projects.build(
+        arguments.project, board=arguments.board, progress=context.progress
+    )
     if not result.ok:
         raise ToolError(describe(result), "did_not_compile")
     return describe(result)

@@ -35,7 +35,7 @@ def _describe(change: Change) -> str:
 
 
 async def _changed_files(arguments: ChangedFilesArguments, context: ToolContext[Host]) -> str:
-    changes = await context.host.changes()
+    changes = await context.host.edits.changes()
     lines = [_describe(change) for change in changes[:MOST_LISTED]]
     if len(changes) > MOST_LISTED:
         lines.append(f"[And {len(changes) - MOST_LISTED} more.]")

@@ -11,7 +11,7 @@ class DeleteArguments(Arguments):
 
 
 async def _delete(arguments: DeleteArguments, context: ToolContext[Host]) -> str:
-    deleted = await context.host.delete(arguments.path, recursive=arguments.recursive)
+    deleted = await context.host.files.delete(arguments.path, recursive=arguments.recursive)
     for change in deleted:
         context.seen.pop(change.path, None)
     context.diffs.extend(await diffs_of(deleted))

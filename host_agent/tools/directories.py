@@ -32,7 +32,7 @@ def _describe(entry: Entry) -> str:
 
 async def _list(arguments: ListArguments, context: ToolContext[Host]) -> str:
     entries = sorted(
-        await context.host.list_folder(arguments.path or "."), key=lambda each: each.kind != "folder"
+        await context.host.files.list_folder(arguments.path or "."), key=lambda each: each.kind != "folder"
     )
     if arguments.offset > max(1, len(entries)):
         raise ToolError(f"{arguments.path} has only {len(entries)} entries.")
@@ -44,7 +44,7 @@ async def _list(arguments: ListArguments, context: ToolContext[Host]) -> str:
 
 
 async def _create(arguments: CreateArguments, context: ToolContext[Host]) -> str:
-    is_new = await context.host.make_folder(arguments.path)
+    is_new = await context.host.files.make_folder(arguments.path)
     return f"Created {arguments.path}." if is_new else f"{arguments.path} already exists."
 
 

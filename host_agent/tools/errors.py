@@ -33,9 +33,9 @@ async def _get_errors(arguments: ErrorsArguments, context: ToolContext[Host]) ->
     from device_tools.build.report import describe
 
     host = context.host
-    sketch = await host.find_sketch(arguments.path)
-    caveat = _caveat(await host.locate(arguments.path), sketch)
-    result = await host.build(sketch, board=arguments.board, progress=context.progress)
+    sketch = await host.projects.find_sketch(arguments.path)
+    caveat = _caveat(await host.files.locate(arguments.path), sketch)
+    result = await host.projects.build(sketch, board=arguments.board, progress=context.progress)
     if arguments.path.lower().endswith(".py") and result.builder != "mpy-cross":
         raise ToolError(f"{arguments.path} cannot be checked: it is in no MicroPython project.")
     if arguments.path.lower().endswith(".py") and PurePath(arguments.path).name != "main.py":

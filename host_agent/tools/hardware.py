@@ -7,12 +7,11 @@ from pydantic import Field, WithJsonSchema
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Annotations, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
+from host_agent.hosts.results import SerialRead
 from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
-from simulator.support.job import Job
 
 if TYPE_CHECKING:
     from device_tools.flash.result import FlashResult
-    from host_agent.hosts.ports.session import Station
 
 UNVERIFIED = (
     "NOTHING WAS VERIFIED. This passed only because you set accept_unverified, and the board may not hold "
@@ -67,11 +66,11 @@ class ProbeArguments(Arguments):
 
 
 async def _list(arguments: ListArguments, context: ToolContext[Host]) -> str:
-    return "\n".join(await context.host.list_ports())
+    return "\n".join(await context.host.ports.describe())
 
 
 async def flash_as_asked(arguments: FlashArguments, context: ToolContext[Host]) -> "FlashResult":
-    return await context.host.flash(
+    return await context.host.ports.flash(
         arguments.project,
         port=arguments.port,
         board=arguments.board,
@@ -89,83 +88,40 @@ async def _flash(arguments: FlashArguments, context: ToolContext[Host]) -> str:
 
 
 async def _read(arguments: ReadArguments, context: ToolContext[Host]) -> str:
-    from device_tools.errors import PortError
-
     usual = _WAIT_FOR if arguments.until else _READ_FOR
     timeout_s = duration_ns(usual if arguments.duration == "" else arguments.duration) / 1e9
-
-    def work(station: "Station", job: Job) -> str:
-        port, is_missing = station.port, False
-        station.is_finished = arguments.close
-        if arguments.reset:
-            station.restart(job)
-        try:
-            if arguments.until:
-                wait = port.wait_for_regex if arguments.regex else port.wait_for_text
-                is_missing = wait(arguments.until, timeout_s, station.monitor.cursor, job) is None
-                station.await_line_end(job)
-            else:
-                port.wait(timeout_s, job=job)
-        except PortError as error:
-            raise ToolError(f"{error}\n{station.news()}", "unavailable") from None
-        if is_missing:
-            raise ToolError(
-                f"Did NOT see {arguments.until!r} in {timeout_s:g} s.\n{station.news()}", "failed"
-            )
-        return station.news()
-
-    return await context.host.on_port(arguments.port, work, baud=arguments.baud, progress=context.progress)
+    request = SerialRead(timeout_s, arguments.until, arguments.regex, arguments.reset, arguments.close)
+    return await context.host.ports.read(
+        arguments.port, request, baud=arguments.baud, progress=context.progress
+    )
 
 
 async def _write(arguments: WriteArguments, context: ToolContext[Host]) -> str:
     if not (data := arguments.text.encode()):
         raise ToolError("There is no text to send.")
-
-    def work(station: "Station", job: Job) -> str:
-        station.await_start(job)
-        station.port.write(data, job)
-        return f"Sent {len(data)} bytes to {station.name} at {station.port.baud} baud."
-
-    return await context.host.on_port(arguments.port, work, baud=arguments.baud, progress=context.progress)
+    return await context.host.ports.write(
+        arguments.port, data, baud=arguments.baud, progress=context.progress
+    )
 
 
 async def _exec(arguments: ExecArguments, context: ToolContext[Host]) -> str:
-    from device_tools.repl.execute import describe, execute
-
     timeout_s = duration_ns(arguments.timeout) / 1e9
-
-    def work(station: "Station", job: Job) -> str:
-        with station.unheard():
-            ran, was_running = execute(station.port, arguments.code, timeout_s, job)
-        text = "\n".join([describe(ran, timeout_s, was_running=was_running), *station.more_notes()])
-        if ran.traceback or ran.timed_out:
-            raise ToolError(text, "failed")
-        return text
-
-    reason = "it stops the board's program and runs code there"
-    return await context.host.on_port(
-        arguments.port, work, reason=reason, repl="needed", progress=context.progress
+    return await context.host.ports.execute(
+        arguments.port, arguments.code, timeout_s=timeout_s, progress=context.progress
     )
 
 
 async def _probe(arguments: ProbeArguments, context: ToolContext[Host]) -> str:
-    from device_tools.probe import COMMANDS, NoProbe, run_command
+    from device_tools.probe import COMMANDS
 
     if arguments.command.strip().lower() == "help":
         return COMMANDS
-
-    def work(station: "Station", job: Job) -> str:
-        try:
-            with station.probing(arguments.board, job, may_install=arguments.install) as probe:
-                return run_command(probe, arguments.command)
-        except NoProbe as error:
-            advice = " install=true flashes it, which erases the board's program: ask the user first."
-            problem = str(error).replace(station.port.name, station.name)
-            raise ToolError(problem if arguments.install else problem + advice, "unavailable") from None
-
-    reason = "it replaces the board's program with the probe" if arguments.install else "it drives pins"
-    return await context.host.on_port(
-        arguments.port, work, board=arguments.board, reason=reason, repl="liked", progress=context.progress
+    return await context.host.ports.probe(
+        arguments.port,
+        arguments.command,
+        board=arguments.board,
+        install=arguments.install,
+        progress=context.progress,
     )
 
 

@@ -19,7 +19,7 @@ async def _install(arguments: InstallArguments, context: ToolContext[Host]) -> s
     from device_tools.libs.report import describe
 
     with anyio.move_on_after(WALL_LIMIT_S):
-        result = await context.host.install_libraries(
+        result = await context.host.projects.install_libraries(
             arguments.project, arguments.names, progress=context.progress
         )
         if not result.ok:

@@ -8,7 +8,7 @@ from host_agent.core.messages import Content
 from host_agent.core.tokens import BYTES_PER_TOKEN
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
-from host_agent.tools.picture import SIGNATURES, show_picture
+from host_agent.hosts.pictures import SIGNATURES, show_picture
 from host_agent.tools.text_file import UNREADABLE, Encoding, TextFile, for_display, has_unreadable_bytes
 
 MOST_LINES = 2000

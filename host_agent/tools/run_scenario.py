@@ -33,14 +33,14 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
     if bool(arguments.file) == bool(arguments.steps):
         raise ToolError("Give either file or steps.")
     if arguments.file:
-        scenario = await host.load_scenario(arguments.file)
+        scenario = await host.projects.load_scenario(arguments.file)
     else:
         project = PurePath(arguments.project)
         folder = project.parent if is_firmware_file(project.name) else project
         # JSON is YAML. With a step on each line, the line that an error names is the step's number.
         steps = ",\n".join(json.dumps(step, ensure_ascii=False) for step in arguments.steps)
-        scenario = await host.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
-    result = await host.simulate(
+        scenario = await host.projects.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
+    result = await host.projects.simulate(
         arguments.project,
         board=arguments.board,
         duration_ns=scenario.timeout_ns or DEFAULT_TIMEOUT_NS,

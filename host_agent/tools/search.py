@@ -47,7 +47,7 @@ async def _grep(arguments: GrepArguments, context: ToolContext[Host]) -> str:
         files_only=arguments.files_only,
         encoding=arguments.encoding,
     )
-    found = await context.host.search(search)
+    found = await context.host.files.search(search)
     lines = [
         f"{path}:{line.number}:{line.text}" if line.is_match else f"{path}-{line.number}-{line.text}"
         for path, shown in found.files.items()
@@ -69,7 +69,7 @@ async def _grep(arguments: GrepArguments, context: ToolContext[Host]) -> str:
 
 
 async def _glob(arguments: GlobArguments, context: ToolContext[Host]) -> str:
-    found = await context.host.search(Search(arguments.path or ".", MOST_FILES, glob=arguments.pattern))
+    found = await context.host.files.search(Search(arguments.path or ".", MOST_FILES, glob=arguments.pattern))
     return _report(list(found.files), found) + "\n[It finds files, not folders.]" * (
         not found.files and "." not in arguments.pattern
     )

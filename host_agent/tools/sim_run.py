@@ -11,7 +11,7 @@ from host_agent.core.messages import Content, Text
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.failures import as_tool_error, failure_of
 from host_agent.hosts.host import Host
-from host_agent.tools.picture import show_displays
+from host_agent.hosts.pictures import show_displays
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def run_failure(result: "SimulationResult", report: str) -> ToolError:
 
 
 async def simulate_as_asked(arguments: SimRunArguments, context: ToolContext[Host]) -> "SimulationResult":
-    return await context.host.simulate(
+    return await context.host.projects.simulate(
         arguments.project,
         board=arguments.board,
         duration_ns=duration_ns(arguments.duration),

@@ -12,7 +12,7 @@ from anyio import to_thread
 from device_tools.project.firmware_files import is_firmware_file
 from host_agent.core.hooks import AtStop
 from host_agent.core.messages import AssistantMessage, Message, ToolCall, ToolResult
-from host_agent.hosts.board_paths import is_on_board
+from host_agent.hosts.results import is_on_board
 from host_agent.tools.hardware import UNVERIFIED
 
 _WRITERS = ("write_file", "edit_file", "multi_edit_file", "write_blocks")

@@ -43,7 +43,7 @@ class TextFile:
     @classmethod
     async def load(cls, context: ToolContext[Host], path: str, access: Access) -> "TextFile":
         host = context.host
-        return cls(context, path, await host.locate(path, access), await host.read_bytes(path, access))
+        return cls(context, path, await host.files.locate(path, access), await host.read_bytes(path, access))
 
     def text(self, encoding: Encoding) -> str:
         if self.content is None:

@@ -15,7 +15,7 @@ class FetchArguments(Arguments):
 
 
 async def _fetch(arguments: FetchArguments, context: ToolContext[Host]) -> str:
-    page = await context.host.fetch(arguments.url, may_reuse=arguments.offset > 0)
+    page = await context.host.web.fetch(arguments.url, may_reuse=arguments.offset > 0)
     start, end = arguments.offset, arguments.offset + MOST_PAGE_CHARS
     if start and start >= len(page.text):
         raise ToolError(f"{page.url} has only {len(page.text)} characters.")

@@ -8,13 +8,12 @@ from tempfile import TemporaryDirectory
 
 from device_tools.repl.files import BoardEntry, BoardFiles
 from host_agent.core.errors import ToolError
-from host_agent.hosts.board_paths import BOARD
 from host_agent.hosts.failures import DEVICE_ERRORS
 from host_agent.hosts.files.journal import Journal
 from host_agent.hosts.files.snapshots import Held
 from host_agent.hosts.files.workspace import Workspace
-from host_agent.hosts.ports.open_ports import Desk
-from host_agent.hosts.results import Change, Entry, Found, Search
+from host_agent.hosts.ports.pool import ConnectionPool
+from host_agent.hosts.results import BOARD, Change, Entry, Found, Search
 from simulator.support.job import Job
 
 _FOLDER: Held = ("folder", b"")
@@ -28,18 +27,18 @@ def _held(files: BoardFiles, entry: BoardEntry | None) -> Held | None:
 
 @dataclass(frozen=True)
 class _Place:
-    """It stays with its port, whichever is used later."""
+    """A path on one port's board, for the journal. Using another port later does not move it."""
 
     port: str
     path: PurePosixPath
-    desk: Desk = field(compare=False)
+    pool: ConnectionPool = field(compare=False)
 
     def __str__(self) -> str:
         return f"{BOARD}{self.path}"
 
     def swap(self, expected: Held | None, wanted: Held | None) -> bool:
         try:
-            with self.desk.use(self.port, None, None) as station, station.files(Job()) as files:
+            with self.pool.use(self.port, None, None) as connection, connection.files(Job()) as files:
                 entry = files.find(self.path)
                 if (now := _held(files, entry)) != expected:
                     return now == wanted
@@ -58,11 +57,11 @@ class _Place:
 
 
 class BoardDisk:
-    def __init__(self, files: BoardFiles, journal: Journal, desk: Desk, port: str) -> None:
-        self._files, self._journal, self._desk, self._port = files, journal, desk, port
+    def __init__(self, files: BoardFiles, journal: Journal, pool: ConnectionPool, port: str) -> None:
+        self._files, self._journal, self._pool, self._port = files, journal, pool, port
 
     def _record(self, path: PurePosixPath, before: Held | None, after: Held | None) -> Change:
-        return self._journal.record(_Place(self._port, path, self._desk), before, after)
+        return self._journal.record(_Place(self._port, path, self._pool), before, after)
 
     def read(self, path: PurePosixPath) -> bytes | None:
         entry = self._files.find(path)
@@ -105,7 +104,7 @@ class BoardDisk:
         return changes[::-1]
 
     def search(self, path: PurePosixPath, search: Search) -> Found:
-        """It searches a copy, so that patterns mean what they do in the workspace."""
+        """Search a copy, so that patterns mean what they do in the workspace."""
         from host_agent.hosts.files.search import Searcher
 
         with TemporaryDirectory() as folder:

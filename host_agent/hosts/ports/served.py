@@ -1,4 +1,4 @@
-"""A host's simulated boards on serial ports. Each starts at its first use, and stands still while unused."""
+"""A host's simulated boards on serial ports. Each starts at its first use, and is paused while unused."""
 
 import threading
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SIMULATED_PORT = "sim:"
 SERVED_BOARDS = tuple(board for board in KNOWN_BOARDS if board.upload.protocol != "uf2" or board.engines)
-DOZE_AFTER_S = 30.0
+PAUSE_AFTER_S = 30.0
 
 
 def simulated_port(name: str) -> str:
@@ -34,12 +34,12 @@ class ServedBoards:
     def __init__(self) -> None:
         self._boards: dict[str, ServedBoard] = {}
         self._diagrams: dict[str, Diagram | None] = {}
-        self._dozers: dict[str, threading.Thread] = {}
+        self._idle_threads: dict[str, threading.Thread] = {}
         self._changed = threading.Condition()
         self._users = 0
 
     @contextmanager
-    def awake(self) -> Iterator[None]:
+    def kept_running(self) -> Iterator[None]:
         self._count(1)
         try:
             yield
@@ -59,8 +59,10 @@ class ServedBoards:
             source = assemble(diagram, board, own_parts=own_parts) if diagram else board
             served = ServedBoard(source, micropython=micropython)
             self._boards[port], self._diagrams[port] = served, diagram
-            self._dozers[port] = threading.Thread(target=self._doze, args=(port, served), daemon=True)
-            self._dozers[port].start()
+            self._idle_threads[port] = threading.Thread(
+                target=self._pause_while_idle, args=(port, served), daemon=True
+            )
+            self._idle_threads[port].start()
         return self._boards[port]
 
     def is_micropython(self, port: str) -> bool:
@@ -73,7 +75,7 @@ class ServedBoards:
         return port in self._boards and self._diagrams[port] == prepared.diagram
 
     def take_notes(self, port: str) -> list[str]:
-        """What the board has had to say, as of a crash, and the faults of its wiring."""
+        """The board's new messages, such as of a crash, and the faults of its wiring."""
         from device_tools.reports.circuit import describe_findings
 
         if (served := self._boards.get(port)) is None:
@@ -104,7 +106,7 @@ class ServedBoards:
         with self._changed:
             served = self._boards.pop(port)
             self._changed.notify_all()
-        self._dozers.pop(port).join()
+        self._idle_threads.pop(port).join()
         served.close()
 
     def _count(self, change: int) -> None:
@@ -112,7 +114,7 @@ class ServedBoards:
             self._users += change
             self._changed.notify_all()
 
-    def _doze(self, port: str, served: "ServedBoard") -> None:
+    def _pause_while_idle(self, port: str, served: "ServedBoard") -> None:
         def is_wanted() -> bool:
             return self._users > 0 or port not in self._boards
 
@@ -120,6 +122,6 @@ class ServedBoards:
             while port in self._boards:
                 if self._users:
                     self._changed.wait()
-                elif not self._changed.wait(DOZE_AFTER_S):
+                elif not self._changed.wait(PAUSE_AFTER_S):
                     with served.served_circuit.pacer.paused():
                         self._changed.wait_for(is_wanted)

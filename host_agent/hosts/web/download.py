@@ -7,6 +7,9 @@ import zlib
 from contextlib import aclosing, suppress
 from pathlib import Path
 
+import host_agent.httpx_import  # noqa: F401
+
+# isort: split
 import anyio
 import httpx
 

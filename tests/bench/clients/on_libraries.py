@@ -4,7 +4,7 @@ import asyncio
 import ssl
 import sys
 
-sys.modules["httpx._main"] = None  # As in `host_agent`.
+sys.modules["httpx._main"] = None  # As in the aily-lex command.
 
 import httpx  # noqa: E402
 from pydantic import BaseModel  # noqa: E402

@@ -39,7 +39,7 @@ async def test_a_guarded_file_changes_only_with_one_approval_a_call(call_tool, w
         assert not (await call_tool("edit_file", path=path, old_string=old, new_string=new)).failure
     assert call_tool.asked == [("write", str((workspace / path).resolve()))]
     call_tool.decide("deny")
-    await call_tool.host.undo()
+    await call_tool.host.edits.undo()
     assert read_tree(workspace.parent) == before
 
 

@@ -12,7 +12,7 @@ from host_agent import LocalHost, SimulatorHost, ToolError
 from host_agent.hosts.files.disk import MOST_FILE_BYTES
 from host_agent.hosts.files.workspace import Guard
 from host_agent.hosts.jobs import run_job
-from host_agent.hosts.results import Entry, Search
+from host_agent.hosts.results import Entry, Search, SerialRead
 from simulator.support.job import Job
 from tests.host_agent.sketches import BROKEN, CHATTY, HELLO, write_sketch
 
@@ -30,7 +30,7 @@ async def ignore(message):
 
 
 def simulate(host, target, duration_ns=10**8):
-    return host.simulate(
+    return host.projects.simulate(
         target, board=None, duration_ns=duration_ns, serial_input=b"", volts={}, progress=ignore
     )
 
@@ -40,24 +40,24 @@ async def test_a_file_reads_back_by_any_spelling_of_its_path(host, workspace):
     await host.write_bytes("a/中.txt", b"\xff\r\n")
     for spelling in ("./a/../a/中.txt", str(workspace / "a/中.txt")):
         assert await host.read_bytes(spelling) == b"\xff\r\n"
-        assert await host.locate(spelling) == await host.locate("a/中.txt")
+        assert await host.files.locate(spelling) == await host.files.locate("a/中.txt")
 
 
 async def test_folders_are_made_listed_searched_and_deleted(host, workspace):
-    assert [await host.make_folder("a/b"), await host.make_folder("a/b")] == [True, False]
+    assert [await host.files.make_folder("a/b"), await host.files.make_folder("a/b")] == [True, False]
     await host.write_bytes("a/C", b"one")
-    assert (await host.list_folder("a"))[1] == Entry("C", "file", 3)
-    assert list((await host.search(Search(".", 10, pattern="on"))).files) == ["a/C"]
-    assert [change.path for change in await host.changes()] == ["a", "a/C", "a/b"]
-    assert len(await host.delete("a", recursive=True)) == 3
-    assert await host.changes() == await host.list_folder(".") == []
+    assert (await host.files.list_folder("a"))[1] == Entry("C", "file", 3)
+    assert list((await host.files.search(Search(".", 10, pattern="on"))).files) == ["a/C"]
+    assert [change.path for change in await host.edits.changes()] == ["a", "a/C", "a/b"]
+    assert len(await host.files.delete("a", recursive=True)) == 3
+    assert await host.edits.changes() == await host.files.list_folder(".") == []
 
 
 async def test_the_shell_and_the_web_need_approval_even_outside_a_tool_call(host, dead_url):
     with pytest.raises(ToolError, match="--allow shell"):
-        await host.run_command("echo", timeout_s=10, progress=ignore)
+        await host.shell.run("echo", timeout_s=10, progress=ignore)
     with pytest.raises(ToolError, match="--allow web"):
-        await host.fetch(dead_url)
+        await host.web.fetch(dead_url)
 
 
 async def test_a_write_keeps_permissions_and_links(host, workspace):
@@ -95,13 +95,13 @@ async def test_paths_outside_the_workspace_or_in_git_need_approval(host, workspa
     attempts = [
         host.read_bytes(path),
         host.write_bytes(path, b"x"),
-        host.build(path, board=None, progress=ignore),
+        host.projects.build(path, board=None, progress=ignore),
         simulate(host, path),
-        host.locate(path),
-        host.list_folder(path),
-        host.make_folder(path),
-        host.search(Search(path, 10)),
-        host.find_sketch(path),
+        host.files.locate(path),
+        host.files.list_folder(path),
+        host.files.make_folder(path),
+        host.files.search(Search(path, 10)),
+        host.projects.find_sketch(path),
     ]
     for attempt in attempts:
         with pytest.raises(ToolError, match=r"outside the workspace|is in \.git|loop of links"):
@@ -146,14 +146,14 @@ async def test_a_sketch_builds_with_progress_and_runs(host, workspace):
     async def note(message):
         messages.append(message)
 
-    assert (await host.build("sketch", board="uno", progress=note)).ok
+    assert (await host.projects.build("sketch", board="uno", progress=note)).ok
     assert messages
     assert (await simulate(host, "sketch")).ok
 
 
 async def test_a_sketch_that_does_not_compile_is_a_result_to_build_and_an_error_to_run(host, workspace):
     write_sketch(workspace, BROKEN)
-    assert not (await host.build("sketch", board=None, progress=ignore)).ok
+    assert not (await host.projects.build("sketch", board=None, progress=ignore)).ok
     with pytest.raises(ToolError, match=r"sketch\.ino:2") as caught:
         await simulate(host, "sketch")
     assert caught.value.failure == "did_not_compile"
@@ -163,7 +163,7 @@ async def test_a_build_cannot_read_outside_the_workspace(host, workspace):
     (workspace.parent / "secret.h").write_text("#error the password is swordfish\n")
     write_sketch(workspace, f'#include "{workspace.parent / "secret.h"}"\n{HELLO}')
     try:
-        outcome = await host.build("sketch", board=None, progress=ignore)
+        outcome = await host.projects.build("sketch", board=None, progress=ignore)
         assert not outcome.ok
     except ToolError as error:
         outcome = error
@@ -196,10 +196,7 @@ async def test_a_cancelled_job_is_waited_for_and_may_report_from_any_thread():
 
 async def test_a_simulated_port_needs_no_approval_and_has_the_output_from_the_start(host, workspace):
     write_sketch(workspace, HELLO)
-    await host.flash("sketch", port="sim:uno", board=None, progress=ignore)
-
-    def read(station, job):
-        station.port.wait_for_text("\n", 30, job=job)
-        return station.port.log.read()
-
-    assert await host.on_port("sim:UNO", read, progress=ignore) == "你好 42\r\n".encode()
+    await host.ports.flash("sketch", port="sim:uno", board=None, progress=ignore)
+    report = await host.ports.read("sim:UNO", SerialRead(30, until="\n"), baud=None, progress=ignore)
+    assert report.startswith("sim:uno at 9600 baud. Serial, 11 bytes")
+    assert "你好 42" in report

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from device_tools.project import starter
+from device_tools.project import Project, starter
 from host_agent import AilyLexAgent, Hooks, check_firmware, get_all_tools, get_builtin_skills
 from host_agent.core.tokens import text_tokens
 from host_agent.endpoints.scripted import ScriptedEndpoint, call
@@ -28,14 +28,14 @@ async def test_a_write_has_a_diff_and_can_be_undone(call_tool, host, file):
     assert (
         '5\t    serial_println(Serial, text("Ready"))' in (await call_tool("read_blocks", project="灯")).text
     )
-    host.begin_turn()
+    host.edits.begin_turn()
     assert "0 added, 1 changed, 0 removed" in (await call_tool("write_blocks", **GREET)).text
     assert '+    serial_println(Serial, text("你好"))' in call_tool.diffs[0]
     assert file.read_bytes() == before.replace(b"Ready", "你好".encode())
     await call_tool("write_blocks", project="灯", lines="after 5", abs="    time_delay(7)")
     code = (await call_tool("generate_code", project="灯")).text
     assert re.search(r'println\("你好"\);\n\d+\t  delay\(7\);', code)
-    await host.undo()
+    await host.edits.undo()
     assert file.read_bytes() == before
 
 
@@ -104,3 +104,11 @@ async def test_the_skills_example_is_valid_and_the_schemas_are_small(call_tool):
     assert (await call_tool("write_blocks", project="灯", abs=example)).failure is None
     tools = [each for each in get_all_tools() if each.name.endswith(("_blocks", "_code"))]
     assert sum(text_tokens(json.dumps(vars(each.spec))) for each in tools) < 600
+
+
+async def test_each_call_loads_the_project_once(call_tool, mocker):
+    loads = mocker.spy(Project, "__init__")
+    for name, arguments in [("read_blocks", {"project": "灯"}), ("write_blocks", GREET)]:
+        loads.reset_mock()
+        assert (await call_tool(name, **arguments)).failure is None
+        assert loads.call_count == 1

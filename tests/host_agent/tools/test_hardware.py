@@ -8,7 +8,7 @@ import anyio
 import psutil
 import pytest
 
-from device_tools.project import load_project
+from device_tools.project import Project, load_project
 from device_tools.serial.lock import PortLock
 from device_tools.serial.speeds import project_baud
 from device_tools.serving.board import ServedBoard
@@ -44,6 +44,16 @@ async def test_a_read_waits_longer_when_it_waits_for_a_text(call_tool, mocker):
 def test_the_schemas_are_terse():
     names = ("list_ports", "flash", "serial_read", "serial_write", "probe")
     assert sum(text_tokens(json.dumps(vars(t.spec))) for t in get_all_tools() if t.name in names) < 650
+
+
+@pytest.mark.parametrize("named", [{}, {"port": "sim:uno"}, {"board": "uno"}])
+async def test_flash_loads_the_project_once(call_tool, workspace, mocker, named):
+    diagram = {"parts": [{"type": "wokwi-arduino-uno", "id": "uno"}], "connections": []}
+    (write_sketch(workspace, HELLO) / "diagram.json").write_text(json.dumps(diagram))
+    loads = mocker.spy(Project, "__init__")
+    flashed = await call_tool("flash", project="sketch", **named)
+    assert flashed.failure is None, flashed.text
+    assert loads.call_count == 1
 
 
 async def test_flash_write_and_read_in_the_projects_circuit(call_tool, workspace):
@@ -83,9 +93,9 @@ async def test_a_crash_of_a_simulated_board_is_told(call_tool, workspace):
 async def test_the_shell_uploads_with_stock_avrdude_and_an_unused_board_stands_still(
     call_tool, host, workspace, mocker
 ):
-    mocker.patch("host_agent.hosts.ports.served.DOZE_AFTER_S", 0)
+    mocker.patch("host_agent.hosts.ports.served.PAUSE_AFTER_S", 0)
     write_sketch(workspace, HELLO)
-    firmware = (await host.build("sketch", board=None, progress=mocker.AsyncMock())).firmware
+    firmware = (await host.projects.build("sketch", board=None, progress=mocker.AsyncMock())).firmware
     call_tool.allow("shell")
     started = mocker.spy(ServedBoard, "__init__")
     assert "socket://127.0.0.1:" in (await call_tool("bash", command="echo $AILY_LEX_PORT_ESP32_C3")).text

@@ -12,7 +12,7 @@ import pytest
 
 from device_tools.libs.index import INDEX_VARIABLE
 from host_agent.assembly import create_host
-from host_agent.hosts.base import no_progress
+from host_agent.hosts.jobs import no_progress
 from host_agent.settings import Settings
 from simulator.support.job import Job
 from tests.host_agent.sketches import HELLO, write_sketch
@@ -57,9 +57,9 @@ async def test_the_library_index_setting_names_the_mirror(workspace, monkeypatch
     write_sketch(workspace, HELLO)
     url = os.environ[INDEX_VARIABLE]
     monkeypatch.setenv(INDEX_VARIABLE, f"{url}.gone")
-    monkeypatch.setattr("host_agent.hosts.base.run_job", _run_unasked)
+    monkeypatch.setattr("host_agent.hosts.project_jobs.run_job", _run_unasked)
     host = create_host(Settings(library_index=url), workspace)
-    assert (await host.install_libraries("sketch", ["Answer"], progress=no_progress)).ok
+    assert (await host.projects.install_libraries("sketch", ["Answer"], progress=no_progress)).ok
     assert (workspace / "sketch/libraries/Answer/Answer.h").is_file()
 
 

@@ -52,7 +52,7 @@ async def test_the_file_tools_with_undo_and_the_stale_check(call_tool, ok, host)
     assert await ok("read_file", path="board:a.py") == "1\tx = 1"
     await ok("board_exec", code="with open('a.py', 'w') as f: f.write('x = 2')")
     assert "changed since" in (await call_tool("write_file", path="board:/lib/../a.py", content="")).text
-    host.begin_turn()
+    host.edits.begin_turn()
     await ok("write_file", path="board:/lib/温度.py", content="y = 3")
     await ok("write_file", path="board:/kept.py", content="")
     await ok("write_file", path="local.txt", content="")
@@ -63,7 +63,7 @@ async def test_the_file_tools_with_undo_and_the_stale_check(call_tool, ok, host)
     assert "deleted board:/a.py" in await ok("get_changed_files")
     await ok("board_exec", code="with open('kept.py', 'w') as f: f.write('mine')")
     await ok("board_exec", port="sim:esp32", code="1")
-    assert (await host.undo()).splitlines() == [
+    assert (await host.edits.undo()).splitlines() == [
         "Restored: board:/a.py.",
         "Removed: board:/lib, board:/lib/温度.py, local.txt.",
         "Left alone, as changed since: board:/kept.py.",

@@ -9,6 +9,7 @@ import pytest
 
 from device_tools.reports.circuit import describe_state
 from device_tools.reports.part import describe
+from device_tools.simulate.live import LiveSimulation
 from host_agent.core.messages import Image
 from simulator.boards.catalog import BOARDS
 from simulator.circuit.diagram import parse_diagram
@@ -125,14 +126,15 @@ async def test_a_wrong_input_is_named_and_applies_nothing(call_tool, ok, lamp):
     assert "btn: pressed=0" in await ok("sim_inspect")
 
 
-async def test_a_session_says_when_its_sources_differ_and_closes_with_the_host(call_tool, ok, lamp, host):
+async def test_a_session_says_when_its_sources_differ_and_closes_with_the_host(ok, lamp, host, mocker):
+    started = mocker.spy(LiveSimulation, "__init__")
     await ok("sim_start", project="sketch")
     (lamp / "notes.md").write_text("x")
     assert "OUT OF DATE" not in await ok("sim_inspect")
     (lamp / "sketch.ino").write_text(LAMP + "\n", encoding="utf-8")
     (lamp / "new.h").touch()
     assert "OUT OF DATE: new.h, sketch.ino" in await ok("sim_step", duration="1ms")
-    board = await host.in_session(lambda session, job: session.live.device.board)
+    board = started.call_args.args[0].device.board
     await host.aclose()
     assert board.engine is None
 
@@ -158,7 +160,7 @@ async def test_a_cancelled_step_leaves_the_session_usable_and_a_flood_is_cut(ok,
 
 
 async def test_the_wall_clock_ends_a_run_with_a_failure(call_tool, ok, lamp, monkeypatch):
-    for module in ("hosts.simulator", "tools.sim_session"):
+    for module in ("hosts.projects", "hosts.live"):
         monkeypatch.setattr(f"host_agent.{module}.WALL_LIMIT_NS", 1)
     await ok("sim_start", project="sketch")
     for result in (

@@ -115,7 +115,7 @@ async def test_nested_gitignore_files_mean_what_they_mean_to_git(host, workspace
             write_tree(workspace, {f"{folder}.gitignore": text.encode(rng.choice(["utf-8", "utf-8-sig"]))})
         command = ["git", "ls-files", "-oz", "--exclude-per-directory=.gitignore"]
         listed = subprocess.check_output(command, cwd=workspace).decode().split("\0")[:-1]  # noqa: ASYNC221
-        assert sorted((await host.search(Search(".", 100))).files) == sorted(listed), seed
+        assert sorted((await host.files.search(Search(".", 100))).files) == sorted(listed), seed
 
 
 async def test_a_search_that_could_not_have_matched_says_why(call_tool, workspace):

@@ -22,15 +22,15 @@ async def test_undo_walks_back_through_any_turns_byte_for_byte(host, workspace, 
     for seed in range(15):
         rng, earlier = random.Random(seed), []
         for _ in range(4):
-            host.begin_turn()
+            host.edits.begin_turn()
             states = [read_tree(workspace)]
             for _ in range(rng.randrange(5)):
                 path = "/".join(rng.choices("ab", k=rng.randint(1, 3)))
                 action = rng.choice(
                     [
                         lambda path: host.write_bytes(path, os.fsencode(path) + b"\r\n\x80"),
-                        lambda path: host.delete(path, recursive=True),
-                        host.make_folder,
+                        lambda path: host.files.delete(path, recursive=True),
+                        host.files.make_folder,
                     ]
                 )
                 try:
@@ -40,20 +40,20 @@ async def test_undo_walks_back_through_any_turns_byte_for_byte(host, workspace, 
                 states.append(read_tree(workspace))
             earlier += [states[0]] * any(state != states[0] for state in states)
         for state in reversed(earlier):
-            await host.undo()
+            await host.edits.undo()
             assert read_tree(workspace) == state, seed
         with pytest.raises(ToolError, match="nothing to undo"):
-            await host.undo()
+            await host.edits.undo()
 
 
 async def test_undo_leaves_alone_and_names_what_changed_since(host, workspace):
     write_tree(workspace, dict.fromkeys("abcd", "old"))
     for path in ("a", "b", "d", "new/e"):
         await host.write_bytes(path, b"agent")
-    await host.delete("c")
+    await host.files.delete("c")
     write_tree(workspace, dict.fromkeys(["b", "c", "d", "new/f"], "user"))
     await host.write_bytes("d", b"agent again")
-    assert (await host.undo()).splitlines() == [
+    assert (await host.edits.undo()).splitlines() == [
         "Restored only as far as a change by others: d.",
         "Restored: a.",
         "Removed: new/e.",
@@ -64,10 +64,10 @@ async def test_undo_leaves_alone_and_names_what_changed_since(host, workspace):
 
 async def test_undo_does_not_follow_a_folder_that_became_a_link(host, workspace):
     write_tree(workspace, {"a/b": "old", "../out/c": ""})
-    await host.delete("a/b")
+    await host.files.delete("a/b")
     (workspace / "a").rmdir()
     (workspace / "a").symlink_to("../out")
-    assert "Left alone" in await host.undo()
+    assert "Left alone" in await host.edits.undo()
     assert not (workspace / "a/b").exists()
 
 
@@ -76,8 +76,8 @@ async def test_an_undo_that_fails_can_be_tried_again(host, workspace, mocker):
     await host.write_bytes("a", b"1")
     await host.write_bytes("a", b"2")
     mocker.patch("os.fsync", side_effect=[OSError(28, "No space left"), None, None])
-    assert "(No space left): a" in await host.undo()
-    assert (await host.undo(), (workspace / "a").read_text()) == ("Restored: a.", "old")
+    assert "(No space left): a" in await host.edits.undo()
+    assert (await host.edits.undo(), (workspace / "a").read_text()) == ("Restored: a.", "old")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ async def test_the_changed_files_are_the_net_effect_of_all_turns(call_tool, work
     write_tree(workspace, {"a": "1\n", "b": "gone\n"})
     assert "changed nothing" in (await call_tool("get_changed_files")).text
     for path, content in [("a", "2\n"), ("a", "3\n"), ("d/c", "new\n"), ("e", "")]:
-        call_tool.host.begin_turn()
+        call_tool.host.edits.begin_turn()
         await call_tool("write_file", path=path, content=content)
     await call_tool("delete_file", path="e")
     await call_tool("delete_file", path="b")
@@ -125,7 +125,7 @@ async def test_the_changed_files_are_the_net_effect_of_all_turns(call_tool, work
 
 async def resumed(workspace, file):
     host = SimulatorHost(workspace)
-    await host.keep_undo_in(file)
+    await host.edits.keep_undo_in(file)
     return host
 
 

@@ -1,4 +1,4 @@
-"""An open port, and how far the conversation has read it."""
+"""`Connection`: an open serial port, and how far the conversation has read it."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from device_tools.errors import PortError
 from device_tools.repl.restart import may_run_micropython, restart
-from device_tools.serial.log import SerialLog
+from device_tools.serial.log import SerialLog, describe_serial
 from device_tools.serial.monitor import Monitor
 from device_tools.serial.port import SerialPort
 from device_tools.serial.ports import board_on
-from device_tools.serial.views import finished_bytes
+from device_tools.serial.views import View, finished_bytes
+from host_agent.hosts.results import SerialChunk
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
@@ -21,9 +22,10 @@ if TYPE_CHECKING:
 _BOOTLOADER_S = 2.0
 _LINE_END_S = 0.2
 _TAIL_BYTES = 32
+_MOST_HELD_BYTES = 4096
 
 
-class Station:
+class Connection:
     def __init__(self, port: SerialPort, label: str | None) -> None:
         self.port = port
         self.monitor = Monitor(port)
@@ -35,17 +37,18 @@ class Station:
         self.is_micropython: bool | None = None
         """None until it is known."""
         self._label = label
+        self._stream: Monitor | None = None
         self._told_losses = 0
         self._earlier = SerialLog()
         self._started_s = time.monotonic()
 
     @property
     def name(self) -> str:
-        """What the model calls it."""
+        """The port's name as the model knows it."""
         return self._label or self.port.name
 
-    def begin_anew(self) -> None:
-        """After a reset or an upload, so that the old program's output cannot pass for the new one's."""
+    def drop_old_output(self) -> None:
+        """Drop the output from before a reset or an upload, so that it cannot pass for the new program's."""
         unread = max(0, self.port.boot_cursor - self.monitor.cursor) + self._earlier.end
         self._earlier = SerialLog()
         if unread:
@@ -55,10 +58,10 @@ class Station:
 
     def restart(self, job: Job) -> None:
         restart(self.port, job, is_micropython=self.is_micropython)
-        self.begin_anew()
+        self.drop_old_output()
 
     @contextmanager
-    def unheard(self) -> Iterator[None]:
+    def hiding_repl(self) -> Iterator[None]:
         """Keeps the REPL's traffic out of the output. What was unread until then comes with the next."""
         from device_tools.repl.raw import BAUD
 
@@ -78,11 +81,11 @@ class Station:
 
     @contextmanager
     def files(self, job: Job) -> Iterator["BoardFiles"]:
-        """A program that had to be stopped for them is started again."""
+        """Open a MicroPython board's files. A program that is stopped for that is started again."""
         from device_tools.repl.files import BoardFiles
         from device_tools.repl.raw import RawRepl
 
-        with self.unheard():
+        with self.hiding_repl():
             repl = RawRepl(self.port, job)
             try:
                 yield BoardFiles(repl)
@@ -95,7 +98,7 @@ class Station:
             repl.resume()
 
     def await_start(self, job: Job) -> None:
-        """A bootloader would swallow what is sent before the program runs."""
+        """Wait until the program runs, since a bootloader would swallow what is sent before."""
         port = self.port
         left_s = self._started_s + _BOOTLOADER_S - time.monotonic()
         port.wait(left_s, lambda: port.log.end > port.boot_cursor, job)
@@ -107,8 +110,6 @@ class Station:
 
     def news(self) -> str:
         """The output since the last call, and what is wrong with it."""
-        from device_tools.reports.simulation import describe_serial
-
         port = self.port
         start, tail = port.log.read_from(port.log.end - _TAIL_BYTES)
         news = self.monitor.take(start + finished_bytes(tail))
@@ -124,9 +125,27 @@ class Station:
             [f"{self.name} at {port.baud} baud. {describe_serial(shown)}", *news.notices, *notes]
         )
 
+    def next_chunk(self, *, is_last: bool) -> SerialChunk:
+        """The output since the last chunk. It has its own cursor, so that `news` misses nothing."""
+        port = self.port
+        monitor = self._stream = self._stream or Monitor(port)
+        # Neither the old program's output nor an upload's traffic may pass for the new program's.
+        monitor.cursor = max(monitor.cursor, port.boot_cursor)
+        start, data = port.log.read_from(monitor.cursor)
+        if not data:
+            port.wait(0)
+        size = finished_bytes(data)
+        # A line that is still coming is held back, since half a key could not be redacted.
+        whole = data.rfind(b"\n") + 1
+        is_fresh = time.time() - (port.log.time_of(start + whole) or 0) < _LINE_END_S
+        if is_fresh and not is_last and size - whole < _MOST_HELD_BYTES:
+            size = whole
+        news = monitor.take(start + size)
+        return SerialChunk(self.name, port.baud, View().render(news.data, news.at_s), news.notices)
+
     @contextmanager
     def probing(self, board: str | None, job: Job, *, may_install: bool) -> Iterator["Pins"]:
-        """Raises NoProbe, and then leaves the port's speed as it was."""
+        """Reach the pins through the REPL or the probe. On NoProbe, the port's speed stays as it was."""
         from device_tools.probe import NoProbe, Probe, ensure_probe
         from device_tools.repl.pins import ReplPins, find_repl_pins
 
@@ -134,7 +153,7 @@ class Station:
         named = (board_on(port.name, board) or board) if board else port.board
         if self.is_micropython is not False and may_run_micropython(named):
             is_known = self.is_micropython
-            with self.unheard():
+            with self.hiding_repl():
                 pins = ReplPins(port, job) if is_known else find_repl_pins(port, named, job)
             self.is_micropython = True if pins else None
             if pins:
@@ -149,7 +168,7 @@ class Station:
             yield (ensure_probe if may_install else Probe)(port, named, job)
         except NoProbe:
             port.set_baud(baud)
-            self.begin_anew()
+            self.drop_old_output()
             raise
         self.is_micropython = False
         self.monitor.cursor = port.log.end

@@ -9,8 +9,8 @@ from device_tools.serial.names import canonical_name
 from device_tools.serial.port import SerialPort
 from device_tools.serial.ports import board_on
 from device_tools.serial.speeds import usual_baud
+from host_agent.hosts.ports.connection import Connection
 from host_agent.hosts.ports.served import SIMULATED_PORT, ServedBoards, board_at
-from host_agent.hosts.ports.session import Station
 from simulator.boards.catalog import BOARDS
 from simulator.errors import InputError
 
@@ -18,39 +18,39 @@ if TYPE_CHECKING:
     from device_tools.simulate.prepare import Prepared
 
 
-class Desk:
-    """A port is a real one's name, or sim: and a board's."""
+class ConnectionPool:
+    """The open connections by port: a real port's name, or `sim:` and a board's name."""
 
     def __init__(self) -> None:
         self.served = ServedBoards()
-        self._stations: list[Station] = []
-        self._guard = threading.RLock()
+        self._connections: list[Connection] = []
+        self._lock = threading.RLock()
 
     @contextmanager
-    def use(self, port: str, board: str | None, baud: int | None) -> Iterator[Station]:
-        """Opens the port if need be. One caller at a time."""
-        with self._guard, self.served.awake():
-            station = self._find(port)
-            if station is None:
-                self._stations.append(station := self._open(port, board, baud))
-            elif baud and baud != station.port.baud:
-                station.port.set_baud(baud)
-                station.begin_anew()
-            station.more_notes = lambda: self.served.take_notes(port)
+    def use(self, port: str, board: str | None, baud: int | None) -> Iterator[Connection]:
+        """Hold the port's connection, which is opened if need be. One caller at a time."""
+        with self._lock, self.served.kept_running():
+            connection = self._find(port)
+            if connection is None:
+                self._connections.append(connection := self._open(port, board, baud))
+            elif baud and baud != connection.port.baud:
+                connection.port.set_baud(baud)
+                connection.drop_old_output()
+            connection.more_notes = lambda: self.served.take_notes(port)
             try:
-                yield station
+                yield connection
             finally:
-                is_lost = not station.port.is_connected and not station.port.can_return
-                if station.is_finished or is_lost or self.served.has_failed(port):
-                    self.release(station.name)
+                is_lost = not connection.port.is_connected and not connection.port.can_return
+                if connection.is_finished or is_lost or self.served.has_failed(port):
+                    self.release(connection.name)
                     self.served.raise_if_failed(port)
 
     def offer_micropython(self, port: str, *, is_needed: bool) -> None:
-        """Puts it on a simulated board that is blank. A real one is left as it is."""
+        """Put MicroPython on a simulated board that is blank. A real one is left as it is."""
         if not port.startswith(SIMULATED_PORT):
             return
         if "micropython" in board_at(port).engines:
-            with self._guard, self.served.awake():
+            with self._lock, self.served.kept_running():
                 if self.served.is_blank(port):
                     self.replace(port, micropython=True)
         elif is_needed:
@@ -59,38 +59,38 @@ class Desk:
 
     def replace(self, port: str, wired_as: "Prepared | None" = None, *, micropython: bool = False) -> None:
         """Puts a new board without a program on a simulated port."""
-        with self._guard:
+        with self._lock:
             self.release(port)
             self.served.remove(port)
             self.served.start(port, wired_as, micropython=micropython)
 
-    def lend(self, port: str) -> str:
+    def hand_over(self, port: str) -> str:
         """A simulated board's URL, free for another program to open."""
-        with self._guard:
+        with self._lock:
             self.release(port)
             return self.served.start(port).url
 
     def release(self, port: str) -> None:
-        with self._guard:
-            if station := self._find(port):
-                self._stations.remove(station)
-                station.port.close()
+        with self._lock:
+            if connection := self._find(port):
+                self._connections.remove(connection)
+                connection.port.close()
 
     def close(self) -> None:
-        with self._guard:
-            while self._stations:
-                self._stations.pop().port.close()
+        with self._lock:
+            while self._connections:
+                self._connections.pop().port.close()
             self.served.close()
 
-    def _open(self, port: str, board: str | None, baud: int | None) -> Station:
+    def _open(self, port: str, board: str | None, baud: int | None) -> Connection:
         served = self.served.start(port) if port.startswith(SIMULATED_PORT) else None
         facts = served.board if served else board_on(port, board)
         opened = SerialPort(served.url if served else port, baud=baud or usual_baud(facts), board=facts)
-        station = Station(opened, port if served else None)
+        connection = Connection(opened, port if served else None)
         if served:
-            station.is_micropython = served.is_micropython
-        return station
+            connection.is_micropython = served.is_micropython
+        return connection
 
-    def _find(self, port: str) -> Station | None:
+    def _find(self, port: str) -> Connection | None:
         wanted = canonical_name(port)
-        return next((each for each in self._stations if canonical_name(each.name) == wanted), None)
+        return next((each for each in self._connections if canonical_name(each.name) == wanted), None)
