@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from device_tools.build.own_warnings import own_warnings
@@ -17,6 +16,7 @@ from device_tools.hardware.timing import SHORTEST_PULSE_NS, PulseTimer
 from device_tools.hardware.wiring import Signal, Wiring
 from device_tools.probe.client import BAUD, NoProbe, Probe, ensure_probe
 from device_tools.probe.pins import Pins
+from device_tools.project import Target
 from device_tools.repl.pins import find_repl_pins
 from device_tools.repl.restart import release_pins, restart
 from device_tools.serial.log import SerialLog
@@ -131,7 +131,7 @@ class BenchDevice:
         self._wiring = Wiring(self.program, self.bench.fixture)
         self._contacts = None
 
-    def flash(self, firmware: Path) -> None:
+    def flash(self, firmware: Target) -> None:
         program, self._is_flashed = self.program, False
         self._release_board_pins()
         try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from device_tools.scenarios.values import Value, parse_yaml
+from device_tools.scenarios.values import Value, parse_yaml, read_text
 from device_tools.serial.names import canonical_name
 from device_tools.support.durations import NS_PER_S
 from simulator.boards.catalog import find_known_board
@@ -58,17 +58,7 @@ def benches_of(
 
 def read_bench(path: str | Path) -> Bench:
     """Reads the bench that a YAML file describes."""
-    path = Path(path)
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise InputError(f"{path} is larger than 64 KiB, the limit for a bench file.")
-        root = parse_yaml(content.decode("utf-8-sig"), str(path), "a bench")
-    except OSError as error:
-        raise InputError(f"Cannot read the bench file {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    root = parse_yaml(read_text(path, "bench file", MOST_BYTES), str(path), "a bench")
     root.allow(("version", "port", "baud", "startup", "fixture"))
     version, baud, startup, fixture = map(root.get, ("version", "baud", "startup", "fixture"))
     if version and version.number() != 1:

@@ -16,13 +16,13 @@ from device_tools.build.report import describe
 from device_tools.build.store import Store
 from device_tools.build.target import find_compiler, find_core, select_target
 from device_tools.build.toolchain import probe_toolchain
-from device_tools.errors import DeviceToolsError, ToolchainError
+from device_tools.errors import ToolchainError
 from device_tools.flash.avrdude import INSTALL_ADVICE, find_avrdude
 from device_tools.support.extras import install_line
 from device_tools.support.snapshot import Snapshot
 from device_tools.support.sources import subfolders
 from simulator.boards.catalog import DEFAULT_BOARD
-from simulator.errors import SimulatorError
+from simulator.errors import AilyLexError
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 
@@ -78,7 +78,7 @@ def _esptool() -> str:
 def _check(name: str, look: Callable[[], str], remedy: str) -> Finding:
     try:
         return Finding(name, True, look())
-    except (DeviceToolsError, SimulatorError, OSError) as error:
+    except (AilyLexError, OSError) as error:
         return Finding(name, False, str(error).partition("Install it with:")[0].strip(), remedy)
 
 

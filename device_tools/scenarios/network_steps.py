@@ -13,7 +13,7 @@ from simulator.network.http_messages import Request, RequestPattern, Response
 from simulator.network.http_server import Answer
 from simulator.network.mqtt_packets import MOST_PACKET_BYTES, Message, is_filter, is_topic, topic_matches
 from simulator.network.tcp import LATENCY_NS
-from simulator.network.traffic import Inbox, L, excerpt
+from simulator.network.traffic import Inbox, Item, excerpt
 
 if TYPE_CHECKING:
     from simulator.network.station import Station
@@ -53,9 +53,9 @@ class NetworkAction(Action):
         self,
         context: StepContext,
         channel: Channel,
-        inbox: Inbox[L],
-        fits: Callable[[L], bool],
-        show: Callable[[L], str] = str,
+        inbox: Inbox[Item],
+        fits: Callable[[Item], bool],
+        show: Callable[[Item], str] = str,
     ) -> None:
         looked_at, context.found = 0, None
         stimulated_ns = context.stimulated_ns.pop(channel, None)

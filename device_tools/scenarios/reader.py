@@ -4,29 +4,20 @@ from pathlib import Path
 
 from device_tools.scenarios.scenario import Scenario, Step
 from device_tools.scenarios.steps import STEPS
-from device_tools.scenarios.values import Value, parse_yaml
-from simulator.errors import InputError, nearest
+from device_tools.scenarios.values import Value, check_size, parse_yaml, read_text
+from simulator.errors import nearest
 
 MOST_BYTES = 2**20
 
 
 def read_scenario(path: str | Path) -> Scenario:
     """Reads the scenario in a YAML file."""
-    path = Path(path)
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        _check_size(len(content), str(path))
-        return parse_scenario(content.decode("utf-8-sig"), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read the scenario {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    return parse_scenario(read_text(path, "scenario", MOST_BYTES), str(path))
 
 
 def parse_scenario(text: str, file: str = "scenario.yaml") -> Scenario:
     """Reads a scenario from YAML text. The paths that it names are relative to the folder of `file`."""
-    _check_size(len(text), file)
+    check_size(len(text), MOST_BYTES, file, "scenario")
     root = parse_yaml(text, file, "a scenario")
     root.allow(("name", "version", "author", "description", "timeout", "steps"))
     name, version, timeout = map(root.get, ("name", "version", "timeout"))
@@ -36,11 +27,6 @@ def parse_scenario(text: str, file: str = "scenario.yaml") -> Scenario:
     return Scenario(
         name.text() if name else Path(file).stem, file, steps, timeout.duration_ns() if timeout else None
     )
-
-
-def _check_size(size: int, file: str) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"{file} is larger than 1 MiB, the limit for a scenario.")
 
 
 def _step(number: int, value: Value) -> Step:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from device_tools.support.durations import parse_duration_ns
@@ -123,6 +124,25 @@ class Value:
         if isinstance(self.content, dict):
             return "{" + ", ".join(f"{key}: {value}" for key, value in self.content.items()) + "}"
         return self.content if isinstance(self.content, str) else f"[{', '.join(map(str, self.content))}]"
+
+
+def read_text(path: str | Path, kind: str, most_bytes: int) -> str:
+    """Reads a UTF-8 file of a limited size. `kind` names it in errors."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(most_bytes + 1)
+        check_size(len(content), most_bytes, str(path), kind)
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read the {kind} {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
+def check_size(size: int, most_bytes: int, file: str, kind: str) -> None:
+    if size > most_bytes:
+        limit = f"{most_bytes >> 20} MiB" if most_bytes >> 20 else f"{most_bytes >> 10} KiB"
+        raise InputError(f"{file} is larger than {limit}, the limit for a {kind}.")
 
 
 def parse_yaml(text: str, file: str, key: str) -> Value:

@@ -1,5 +1,6 @@
 """The one owner of a serial port: it reads all the time, and follows a board that goes and comes back."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -36,7 +37,7 @@ class SerialPort:
 
     def __init__(
         self,
-        port: str,
+        port: str | os.PathLike[str],
         *,
         baud: int,
         board: Board | None = None,
@@ -45,7 +46,7 @@ class SerialPort:
         kept_bytes: int = KEPT_BYTES,
         on_notice: Callable[[str], None] = lambda notice: None,
     ) -> None:
-        self.name = port
+        self.name = port = os.fspath(port)
         """Changes if the board returns under another."""
         self.baud = _checked(baud)
         self.log = SerialLog(kept_bytes)

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.errors import BuildFailed, DeviceToolsError
+from device_tools.errors import BuildFailed
 from device_tools.reports.network import network_lines
 from device_tools.reports.outcome import Outcome, PartView, PinView
 from device_tools.reports.simulation import describe_pin
@@ -19,7 +19,7 @@ from device_tools.simulate.prepare import Prepared
 from device_tools.simulate.recording import Recording
 from device_tools.simulate.run import SimulationResult, run_device
 from device_tools.simulate.supervisor import Watch
-from simulator.errors import Cancelled, SimulatorError, WiringError
+from simulator.errors import AilyLexError, Cancelled, WiringError
 from simulator.parts.part import Part
 from simulator.position import describe_position
 from simulator.support.job import Job
@@ -52,7 +52,7 @@ def run_case(case: Case, job: Job | None = None) -> Outcome:
         return _run(case, job or Job())
     except Cancelled:
         raise
-    except (SimulatorError, DeviceToolsError) as error:
+    except AilyLexError as error:
         return outcome_of_error(Path(case.scenario.file), case.scenario.name, error)
 
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from device_tools.errors import DeviceToolsError, PortError
+from device_tools.errors import PortError
 from device_tools.hardware.device import BenchDevice
 from device_tools.hardware.program import Program
 from device_tools.hardware.session import BenchSession
@@ -22,7 +22,7 @@ from device_tools.scenarios.scenario import Action, Scenario, Step
 from device_tools.scenarios.verdict import Checks, judge, nothing_checked
 from device_tools.simulate.supervisor import Supervisor, Watch
 from device_tools.testing.case import RunOptions, outcome_of_error, reported_serial
-from simulator.errors import Cancelled, FirmwareCrash, InputError, SimulatorError
+from simulator.errors import AilyLexError, Cancelled, FirmwareCrash, InputError
 from simulator.support.job import Job
 
 BenchCase = tuple[Scenario, Program]
@@ -85,7 +85,7 @@ def _run_case(case: BenchCase, session: BenchSession, options: RunOptions, job: 
         device.release()
     except Cancelled:
         raise
-    except (SimulatorError, DeviceToolsError) as error:
+    except AilyLexError as error:
         # Ctrl-C reaches the upload tool too.
         job.raise_if_cancelled()
         outcome = outcome_of_error(file, scenario.name, error)

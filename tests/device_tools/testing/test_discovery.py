@@ -1,13 +1,13 @@
 """Which files are taken for scenarios, and which project each tests."""
 
 import pytest
-from tests.device_tools.test_firmware_choice import TOML, write
 
 from device_tools.errors import ProjectError
 from device_tools.testing.case import RunOptions
 from device_tools.testing.discovery import find_scenarios, project_of
 from device_tools.testing.runner import run_suite
 from simulator.support.job import Job
+from tests.device_tools.project.test_firmware_choice import TOML, write
 
 SCENARIO = "steps:\n  - wait-serial: {text: Hello, timeout: 1s}\n"
 GREETER = "print('Hello')"
