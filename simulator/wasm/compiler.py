@@ -1,50 +1,65 @@
 """Compiles methods of live Python objects to WebAssembly functions.
 
 A call between WebAssembly and Python costs about 7 µs, as long as a thousand simulated instructions.
-So logic that firmware reaches often is written once, in Python, and compiled. It stays ordinary
-Python, which the host calls directly on the same memory.
+So logic that firmware reaches often is written once, in Python, marked `@compiled`, and compiled. It stays
+ordinary Python, which the host calls directly on the same memory.
 
-The subset:
+A compiled call gives Python's result and leaves Python's memory, or else it traps. It traps wherever Python
+raises. Source outside this subset is refused with a TypeError that names its line.
 
-- Values at run time are integers that fit 64 bits, signed. State lives in a `Cell` or an `Array`.
-- Any other attribute or global is a constant, read at compile time, which a local may name. A test of a
-  constant drops the other branch, and `for` unrolls over a constant sequence.
-- Statements: assignment, `if`, `while`, `break` in a `while`, `for`, `return`, and `raise`, which traps.
-- Expressions: `+ - * // & | ^ ~ << >>`, one comparison, `and`, `or`, `not`, `x if c else y`, `min` and
-  `max` of two, `bit_length()` of a number that is not negative, calls with positional arguments,
-  `functions[index](...)`, and an Array's `copy_from` and `equals`.
+- Integers. A value at run time is a signed integer of 64 bits, and nothing wraps: a result that does not fit
+  traps. But `+ - * << & | ^ ~` may go past 64 bits within one expression, if that is then masked, as in
+  `a * b & 0xFFFFFFFF`, or is stored in fewer than 64 bits. `//`, `%` and `>>` round down. A shift count
+  outside 0 to 63 traps, except for a larger constant after `>>`.
+- State lives in a `Cell` or an `Array`, and a stored value is cut to fit. An index that is worked out at run
+  time traps unless it is in `range(len(...))`.
+- Constants. Any other attribute or global is read once, at compile time, so it must not change afterwards.
+  A test of a constant drops the other branch, and `for` unrolls over a constant sequence.
+- A local holds an integer, or names a constant object. Where it is read, it must be set on every path, and
+  if it names an object, then the same one.
+- Functions are marked `@compiled`, and take integers by position, with none left to its default. Only the
+  result of one that is annotated `-> int` or `-> bool` can be used. WebAssembly callers get 0 for None.
+- Statements: assignment to one target, `if`, `while`, `break` in a `while`, `for`, `return`, `pass`, and
+  `raise`, which traps without working out its arguments.
+- Expressions: `+ - * // % & | ^ ~ << >>`, one comparison, `and`, `or`, `not`, `x if c else y`, `min` and
+  `max` of two, `bit_length()`, calls, `functions[index](...)`, and an Array's `copy_from` and `equals`.
+  For constants also `is`, `abs`, `enumerate`, `len`, `range`, `reversed`, `sum` and `zip`.
 """
 
 import ast
 import inspect
-import textwrap
-from collections.abc import Callable, Iterable, Sequence
+import linecache
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from types import CodeType
+from typing import Any, TypeVar
 
-from simulator.wasm.expressions import (
-    EQUAL,
-    FLOORDIV,
-    Code,
-    Expressions,
-    Unsupported,
-    binary,
-    store,
-    truth,
-    wat,
-)
+from simulator.wasm.expressions import Expressions, returns_integer, sequence
+from simulator.wasm.integers import SUPPORT_FUNCTIONS, Code, Unsupported, binary, load, store, truth, wat
 from simulator.wasm.memory import Array, Cell
+
+_Marked = TypeVar("_Marked", bound=Callable[..., Any])
+_Names = dict[str, object]
+_marked: set[CodeType] = set()
+
+
+def compiled(function: _Marked) -> _Marked:
+    """Marks a function or a method as written in the subset. Python calls it as before."""
+    _marked.add(function.__code__)
+    return function
 
 
 class Compiler:
-    """Collects the functions of one module. Each takes i64s and returns one, 0 standing for None."""
+    """Collects the functions of one module. Each takes i64s and returns one."""
 
     def __init__(self) -> None:
         self._names: dict[Callable[..., Any], str] = {}
-        self._texts = [FLOORDIV, EQUAL]
+        self._texts = [SUPPORT_FUNCTIONS]
 
     def name_of(self, function: Callable[..., Any]) -> str:
         """The identifier of `function`, which is compiled on first use along with all that it calls."""
+        if getattr(function, "__code__", None) not in _marked:
+            raise Unsupported(f"{getattr(function, '__qualname__', function)}, which is not marked @compiled")
         if function not in self._names:
             name = self._names[function] = f"${function.__qualname__}.{len(self._names)}"
             self._texts.append(_Function(function, self).text(name))
@@ -55,10 +70,27 @@ class Compiler:
 
 
 @cache
-def _definition(function: Callable[..., Any]) -> ast.FunctionDef:
-    definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    assert isinstance(definition, ast.FunctionDef)
-    return definition
+def _definitions(file: str) -> dict[int, ast.FunctionDef]:
+    """A file's functions by their first line, which is that of a decorator if they have one."""
+    found, waiting = {}, list(ast.parse("".join(linecache.getlines(file))).body)
+    for node in waiting:
+        waiting += getattr(node, "body", ())
+        if isinstance(node, ast.FunctionDef):
+            found[min(each.lineno for each in [node, *node.decorator_list])] = node
+    return found
+
+
+class _Refusal(TypeError):
+    """An `Unsupported` that has been given its line."""
+
+
+def _shared(first: _Names, *others: _Names) -> _Names:
+    """The locals that mean the same on each of several paths that meet."""
+    return {
+        name: value
+        for name, value in first.items()
+        if all(name in other and other[name] is value for other in others)
+    }
 
 
 class _Function:
@@ -66,35 +98,43 @@ class _Function:
 
     def __init__(self, function: Callable[..., Any], compiler: Compiler) -> None:
         self._function = function
-        self._plain = getattr(function, "__func__", function)
-        self._values = Expressions(self._plain.__globals__, compiler.name_of)
+        self._values = Expressions(function, compiler.name_of)
+        self._is_reached = True
+        self._loop_exits: list[_Names] | None = None
+        """The locals at each way out of the innermost loop, if that is a `while`."""
 
     def text(self, name: str) -> str:
-        definition = _definition(self._plain)
-        parameters = [argument.arg for argument in definition.args.args]
+        code, values = self._function.__code__, self._values
+        definition = _definitions(code.co_filename).get(code.co_firstlineno)
+        is_plain = not (
+            code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        )
+        if not definition or not is_plain or code.co_flags & inspect.CO_GENERATOR:
+            raise Unsupported(f"{code.co_qualname}, which is no plain `def` with positional parameters")
+        parameters = list(code.co_varnames[: code.co_argcount])
         if inspect.ismethod(self._function):
-            self._values.names[parameters.pop(0)] = self._function.__self__
+            values.names[parameters.pop(0)] = self._function.__self__
         for parameter in parameters:
-            self._declare(parameter)
-        body = self._block(definition.body)
-        identifiers = self._values.locals
-        declared = [f"(param {each} i64)" for each in identifiers[: len(parameters)]]
-        declared += ["(result i64)", *(f"(local {each} i64)" for each in identifiers[len(parameters) :])]
-        return f"(func {name} {' '.join(declared)}\n{body}\n(i64.const 0))"
-
-    def _declare(self, name: str) -> str:
-        identifier = self._values.local(name)
-        self._values.names[name] = Code(f"(local.get {identifier})")
-        return identifier
+            _, values.names[parameter] = values.assign(0, parameter)
+        body = self._block([*definition.body, ast.Return(None, lineno=definition.lineno)])
+        return (
+            f"(func {name} (param{' i64' * len(parameters)}) (result i64)"
+            f" (local{' i64' * (len(values.locals) - len(parameters))})"
+            f" (local $a i64) (local $b i64) (local $r i64)\n(block $trap\n{body})\nunreachable)"
+        )
 
     def _block(self, statements: Sequence[ast.stmt]) -> str:
         texts = []
         for statement in statements:
             try:
-                texts.append(self._statement(statement))
-            except Unsupported as error:
-                line = self._plain.__code__.co_firstlineno + statement.lineno - 1
-                raise TypeError(f"{self._plain.__qualname__}, line {line}: cannot compile {error}") from None
+                if self._is_reached:
+                    texts.append(self._statement(statement))
+            except _Refusal:
+                raise
+            # All but Unsupported come from working out constants.
+            except (TypeError, ArithmeticError, AttributeError, LookupError, ValueError) as error:
+                place = f"{self._function.__qualname__}, line {statement.lineno}"
+                raise _Refusal(f"{place}: cannot compile {error}") from None
         return "\n".join(texts)
 
     def _statement(self, node: ast.stmt) -> str:
@@ -105,49 +145,102 @@ class _Function:
                 return f"(drop {result.wat})" if isinstance(result, Code) else ""
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 return self._assign(target, evaluate(value))
-            case ast.AugAssign(target, op, value):
-                return self._assign(target, binary(op, evaluate(target), evaluate(value)))
+            case ast.AugAssign(ast.Subscript(owner, index), op, value):
+                array, (keep, position) = self._array(owner), self._kept(evaluate(index))
+                return f"{keep} {store(array, binary(op, load(array, position), evaluate(value)), position)}"
+            case ast.AugAssign(target, op, value) if isinstance(before := evaluate(target), Code | int):
+                return self._assign(target, binary(op, before, evaluate(value)))
             case ast.Return(value):
-                return f"(return {wat(0 if value is None else evaluate(value))})"
+                return self._return(None if value is None else evaluate(value))
             case ast.If(test, body, orelse):
                 return self._if(evaluate(test), body, orelse)
             case ast.While(test, body, []):
-                leave = f"(br_if $break (i32.eqz {truth(evaluate(test))}))"
-                return f"(block $break (loop $again {leave}\n{self._block(body)}\n(br $again)))"
+                return self._while(test, body)
             case ast.For(ast.Name(name), items, body, []):
                 return self._unroll(name, evaluate(items), body)
-            case ast.Break():
+            case ast.Break() if self._loop_exits is not None:
+                self._loop_exits.append(dict(self._values.names))
+                self._is_reached = False
                 return "(br $break)"
             case ast.Raise():
+                self._is_reached = False
                 return "unreachable"
+            case ast.Pass():
+                return ""
         raise Unsupported(ast.unparse(node))
 
+    def _kept(self, value: object) -> tuple[str, object]:
+        """The text that works a value out now, and what stands for it afterwards."""
+        return self._values.assign(value) if isinstance(value, Code) else ("", value)
+
+    def _array(self, node: ast.expr) -> Array:
+        if isinstance(array := self._values.evaluate(node), Array):
+            return array
+        raise Unsupported(f"an assignment into {ast.unparse(node)}, which is no Array")
+
     def _assign(self, target: ast.expr, value: object) -> str:
-        evaluate = self._values.evaluate
+        values = self._values
         match target:
             case ast.Name(name) if not isinstance(value, Code | int):
-                self._values.names[name] = value
+                values.names[name] = value
                 return ""
             case ast.Name(name):
-                return f"(local.set {self._declare(name)} {wat(value)})"
-            case ast.Attribute(owner, "value") if isinstance(cell := evaluate(owner), Cell):
+                text, values.names[name] = values.assign(value, name)
+                return text
+            case ast.Attribute(owner, "value") if isinstance(cell := values.evaluate(owner), Cell):
                 return store(cell, value)
-            case ast.Subscript(owner, index) if isinstance(array := evaluate(owner), Array):
-                return store(array, value, evaluate(index))
+            case ast.Subscript(owner, index):
+                # Python works out the value before the index.
+                array = self._array(owner)
+                cut = value if array.size == 8 else binary(ast.BitAnd(), value, (1 << 8 * array.size) - 1)
+                keep, kept = self._kept(cut)
+                return f"{keep} {store(array, kept, values.evaluate(index))}"
         raise Unsupported(f"an assignment to {ast.unparse(target)}, which is no Cell or Array")
+
+    def _return(self, value: object) -> str:
+        self._is_reached = False
+        if returns_integer(self._function):
+            return f"(return {wat(value)})"
+        return f"(return {value.wat if isinstance(value, Code) else wat(0 if value is None else value)})"
+
+    def _meet(self, paths: Sequence[_Names]) -> None:
+        """Goes on from where these paths end."""
+        self._is_reached = bool(paths)
+        self._values.names = _shared(*paths) if paths else {}
 
     def _if(self, test: object, body: Sequence[ast.stmt], orelse: Sequence[ast.stmt]) -> str:
         if not isinstance(test, Code):
             return self._block(body if test else orelse)
-        return f"(if {truth(test)}\n(then {self._block(body)})\n(else {self._block(orelse)}))"
+        before, texts, ends = self._values.names, [], []
+        for branch in (body, orelse):
+            self._meet([before])
+            texts.append(self._block(branch))
+            if self._is_reached:
+                ends.append(self._values.names)
+        self._meet(ends)
+        return f"(if {truth(test)}\n(then {texts[0]})\n(else {texts[1]}))"
+
+    def _while(self, test: ast.expr, body: Sequence[ast.stmt]) -> str:
+        before, outer = dict(self._values.names), self._loop_exits
+        condition = self._values.evaluate(test)
+        if not isinstance(condition, Code) and not condition:
+            return ""
+        exits = self._loop_exits = [before] if isinstance(condition, Code) else []
+        text = self._block(body)
+        self._loop_exits = outer
+        if self._is_reached and len(lasting := _shared(before, self._values.names)) < len(before):
+            # What the body gives another meaning cannot be relied on in the next pass.
+            self._meet([lasting])
+            return self._while(test, body)
+        self._meet(exits)
+        leave = f"(br_if $break (i32.eqz {truth(condition)}))" if isinstance(condition, Code) else ""
+        return f"(block $break (loop $again {leave}\n{text}\n(br $again)))"
 
     def _unroll(self, name: str, items: object, body: Sequence[ast.stmt]) -> str:
-        if not isinstance(items, Iterable):
-            raise Unsupported("a loop over something that is not constant")
-        if any(isinstance(node, ast.Break) for statement in body for node in ast.walk(statement)):
-            raise Unsupported("break in a for loop")
+        outer, self._loop_exits = self._loop_exits, None
         texts = []
-        for item in items:
+        for item in items if isinstance(items, Iterator) else sequence(items):
             self._values.names[name] = item
             texts.append(self._block(body))
+        self._loop_exits = outer
         return "\n".join(texts)

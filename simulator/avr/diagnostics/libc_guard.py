@@ -10,6 +10,7 @@ from simulator.avr.machine.deferred import Errands, Note
 from simulator.errors import FirmwareCrash
 from simulator.images.elf import Symbol
 from simulator.images.firmware import Firmware
+from simulator.wasm.compiler import compiled
 
 RESULT = 24
 """The register pair that holds a function's result."""
@@ -38,9 +39,11 @@ class LibcGuard:
             decoder = Decoder(core.flash.view.cast("H"), forms_of(core.chip))
             core.breakpoints |= dict.fromkeys(_exits(firmware.functions[name], decoder), "allocated")
 
+    @compiled
     def aborted(self, unused: int, now: int) -> None:
         self._aborted.trip(0, now)
 
+    @compiled
     def allocated(self, unused: int, now: int) -> int:
         if self._data[RESULT] or self._data[RESULT + 1] or self._out_of_heap.is_given.value:
             return False

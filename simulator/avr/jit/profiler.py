@@ -1,6 +1,7 @@
 """Samples which translations the time goes to, so that only those are translated again more thoroughly."""
 
 from simulator.avr.machine.core import ENTRY_BITS, NEVER, TABLE_SLOTS, Core
+from simulator.wasm.compiler import compiled
 
 CYCLES_PER_INSTRUCTION, LEAST_CYCLES = 40_000, 600_000
 """A region is hot once it has run for this long."""
@@ -21,6 +22,7 @@ class Heat:
         cycles = NEVER if instructions is None else max(LEAST_CYCLES, CYCLES_PER_INSTRUCTION * instructions)
         self._cycles_left[slot] = cycles
 
+    @compiled
     def sample(self, pc: int, now: int) -> None:
         core = self.core
         worked = now - core.skipped_cycles.value

@@ -7,6 +7,7 @@ from simulator.avr.chips import Unmodelled
 from simulator.avr.machine.core import Core
 from simulator.avr.machine.null_guard import NullGuard
 from simulator.errors import FirmwareCrash, NotSimulated
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 ADDRESS_MASK = 0xFFFF
@@ -75,6 +76,7 @@ class Bus:
     def refuse(self, bits: Unmodelled) -> None:
         self.on_write(bits.address, _Refusal(self, bits).write)
 
+    @compiled
     def read(self, address: int, used_bits: int, now: int) -> int:
         """Reads any address. Events that fall within the instruction come first."""
         address &= ADDRESS_MASK
@@ -87,6 +89,7 @@ class Bus:
             self.floating_used[address] |= self.floating[address] & used_bits
         return self.core.data[address]
 
+    @compiled
     def write(self, address: int, value: int, now: int) -> None:
         address &= ADDRESS_MASK
         if address > self.core.chip.ram_end:
@@ -109,6 +112,7 @@ class _Refusal:
         self.fault = bus.core.fault(NotSimulated, bits.feature)
         self.otherwise = bus.writers.get(bits.address)
 
+    @compiled
     def write(self, value: int, now: int) -> None:
         if value & self.mask:
             self.fault.trip(value, now)

@@ -11,6 +11,7 @@ from simulator.avr.chips import MCUCR, SPL, SPMCSR, Chip
 from simulator.avr.isa.flags import Flag, words_from
 from simulator.avr.machine.stack_guard import StackGuard
 from simulator.errors import FirmwareCrash, SimulatorError
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import COMPARED_BYTES, Array, Cell, Memory, Size
 
 NEVER = 1 << 62
@@ -46,11 +47,13 @@ class Fault:
     error: type[SimulatorError]
     message: str
 
+    @compiled
     def mark(self, detail: int) -> None:
         """For the host, between runs."""
         self.core.tripped.value = self.number
         self.core.fault_detail.value = detail
 
+    @compiled
     def trip(self, detail: int, now: int) -> None:
         self.mark(detail)
         self.core.now.value = now
@@ -70,6 +73,7 @@ class Event:
         self.group.events.append(self)
         core.events.append(self)
 
+    @compiled
     def schedule(self, at: int) -> None:
         """Replaces the time set before. NEVER cancels."""
         self.due.value = at
@@ -92,11 +96,13 @@ class TimedBit:
         self.bit = bit
         self.expiry = Event(core, self.clear)
 
+    @compiled
     def set(self, now: int) -> None:
         if not self.bit.value:
             self.bit.value = 1
             self.expiry.schedule(now + TIMED_SEQUENCE_CYCLES + 1)
 
+    @compiled
     def clear(self, now: int) -> None:
         self.bit.value = 0
         self.expiry.schedule(NEVER)
@@ -115,13 +121,16 @@ class Interrupt:
         if not sticky:
             core.on_entry[vector] = self.clear
 
+    @compiled
     def update(self) -> None:
         self.core.request(self.vector, self.flag.value & self.enable.value)
 
+    @compiled
     def trigger(self) -> None:
         self.flag.value = 1
         self.update()
 
+    @compiled
     def rise(self, now: int) -> None:
         """As `trigger`, for a flag that another peripheral may act on."""
         for each in self.on_rise:
@@ -129,16 +138,19 @@ class Interrupt:
                 each(now)
         self.trigger()
 
+    @compiled
     def clear(self) -> None:
         self.flag.value = 0
         self.update()
 
+    @compiled
     def clear_if_written(self, value: int) -> None:
         """Writing a one to the flag's bit clears it."""
         if value & self.flag.mask:
             self.clear()
 
 
+@compiled
 def _nothing() -> None:
     """What entering most vectors does to their peripheral."""
 
@@ -275,43 +287,52 @@ class Core:
 
     # For peripherals
 
+    @compiled
     def wake_at(self, at: int) -> None:
         self.next_event.value = min(self.next_event.value, at)
         self.deadline.value = min(self.deadline.value, at)
         self.gate.value = min(self.gate.value, at)
 
+    @compiled
     def attend_now(self) -> None:
         self.deadline.value = 0
         self.gate.value = 0
 
+    @compiled
     def call_between_instructions(self) -> None:
         self._has_calls.value = 1
         self.attend_now()
 
+    @compiled
     def changes_at(self, at: int) -> None:
         """What a register access has just done or returned would differ from this cycle on, with no event."""
         self.steady_until.value = min(self.steady_until.value, at)
 
+    @compiled
     def request(self, vector: int, wanted: int) -> None:
         self.pending.value = (self.pending.value & ~(1 << vector)) | (wanted << vector)
         if wanted and self.I.value:
             self.attend_now()
 
+    @compiled
     def stall(self, cycles: int) -> None:
         """Halts the CPU after this instruction."""
         self.stalled_cycles.value += cycles
         self.attend_now()
 
+    @compiled
     def halt(self, wakers: int) -> None:
         """Stops the CPU until `is_halted` is cleared. `wakers` has a bit for each vector that begins that."""
         self.is_halted.value = 1
         self._wakers.value = wakers
 
+    @compiled
     def stop(self) -> None:
         """Returns to Python after this instruction."""
         self.stop_at.value = 0
         self.attend_now()
 
+    @compiled
     def run_events(self, now: int) -> None:
         while self.next_event.value <= now:
             at = self.next_event.value
@@ -333,20 +354,24 @@ class Core:
 
     # For translated code
 
+    @compiled
     def probe_from(self, at: int) -> None:
         """Ends the probe for an idle loop, and sets when the next may start."""
         self.probe_visits.value = 0
         self.probe_at.value = at
         self.gate.value = min(self.deadline.value, at)
 
+    @compiled
     def interrupt_run(self) -> None:
         """Has the translator called, with nothing that the outside could notice."""
         self.is_interrupted.value = 1
         self.attend_now()
 
+    @compiled
     def jumped_wild(self, pc: int, now: int) -> None:
         self.wild_jump.trip(pc, now)
 
+    @compiled
     def invalid_opcode(self, word: int, now: int) -> None:
         if word == ERASED_WORD:
             if self.RWWSB.value:
@@ -354,6 +379,7 @@ class Core:
             self._outside.trip(word, now)
         self._invalid.trip(word, now)
 
+    @compiled
     def next_route(self) -> int:
         """The translation to run now. 0 if it is time to stop, or the translation is yet to be made."""
         while self.now.value >= self.deadline.value:
@@ -371,6 +397,7 @@ class Core:
             self.arrival.value = JUMPED
         return route
 
+    @compiled
     def _attend(self) -> int:
         """Does what is due and sets the next deadline. False if it is time to stop."""
         now = self.now.value + self.stalled_cycles.value
@@ -401,6 +428,7 @@ class Core:
         self.probe_from(self.probe_at.value)
         return True
 
+    @compiled
     def _enter_interrupt(self, now: int) -> None:
         # The lowest vector has the highest priority.
         vector = (self.pending.value & -self.pending.value).bit_length() - 1

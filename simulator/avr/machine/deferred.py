@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from simulator.avr.machine.core import Core
+from simulator.wasm.compiler import compiled
 
 
 class Errand:
@@ -12,6 +13,7 @@ class Errand:
         self.is_due = errands.due.bits(len(errands.all))
         errands.all.append(self)
 
+    @compiled
     def request(self) -> None:
         self.is_due.value = 1
         self.core.stop()
@@ -24,11 +26,13 @@ class Note:
         self.is_given = errands.core.memory.cell()
         self.telling = Errand(errands, lambda now: errands.tell(text))
 
+    @compiled
     def give(self) -> None:
         if not self.is_given.value:
             self.is_given.value = 1
             self.telling.request()
 
+    @compiled
     def on_instruction(self, unused: int, now: int) -> None:
         self.give()
 

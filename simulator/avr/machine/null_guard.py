@@ -2,6 +2,7 @@
 
 from simulator.avr.machine.core import Core
 from simulator.errors import FirmwareCrash
+from simulator.wasm.compiler import compiled
 
 
 class NullGuard:
@@ -25,6 +26,7 @@ class NullGuard:
         for addresses in self._chip.io_registers:
             self.is_forbidden.view[addresses.start : addresses.stop] = bytes(len(addresses))
 
+    @compiled
     def written(self, address: int, now: int) -> None:
         if self._is_on.value:
             self._fault.trip(address, now)

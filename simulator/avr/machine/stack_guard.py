@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from simulator.errors import FirmwareCrash
+from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.machine.core import Core
@@ -43,6 +44,7 @@ class StackGuard:
     def reset(self) -> None:
         self.floor.value = self._data_end.value
 
+    @compiled
     def trip(self, sp: int, now: int) -> None:
         if sp >= self._chip.ram_end - 2 or self.floor.value == self._chip.ram_start:
             self._left.trip(sp, now)
@@ -50,11 +52,13 @@ class StackGuard:
             self._hit_data.trip(sp, now)
         self._hit_heap.trip(sp, now)
 
+    @compiled
     def switched(self, unused: int, now: int) -> None:
         """SP was loaded with an address among the variables, as a task switch does. That is no overflow."""
         self.has_own_stacks.value = 1
         self.floor.value = self._chip.ram_start
 
+    @compiled
     def heap_moved(self, unused: int, now: int) -> None:
         """One byte of the heap's top was written. Only after the second does it mean anything."""
         self._heap_is_moving.value ^= 1

@@ -6,6 +6,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, TimedBit
 from simulator.avr.machine.deferred import Errand, Errands
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 CLKPR = 0x61
@@ -29,6 +30,7 @@ class Timebase:
         bus.on_write(CLKPR, self.write_clkpr)
         core.on_reset.append(self._follow_clkps)
 
+    @compiled
     def to_ns(self, cycle: int) -> int:
         return ((cycle << self._shift[0]) + self._offset[0]) * self._ns // self._swings
 
@@ -36,12 +38,15 @@ class Timebase:
         """The first at or after that time."""
         return -((-at_ns * self._swings // self._ns + self._offset[0]) >> self._shift[0])
 
+    @compiled
     def cycles_in(self, duration_us: int) -> int:
         return duration_us * self.clock_hz // 1_000_000 >> self._shift[0]
 
+    @compiled
     def cycles_in_swings(self, swings: int) -> int:
         return swings >> self._shift[0]
 
+    @compiled
     def write_clkpr(self, value: int, now: int) -> None:
         if value == self.CLKPCE.bit.mask:
             self.CLKPCE.set(now)

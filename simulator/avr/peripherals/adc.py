@@ -13,6 +13,7 @@ from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 
 ADCL, ADCH, ADCSRA, ADCSRB, ADMUX = range(0x78, 0x7D)
 
@@ -37,6 +38,7 @@ class _Trigger:
         self.adc, self.number, self.flag, self.timer = adc, number, interrupt.flag, timer
         interrupt.on_rise.append(self.rose)
 
+    @compiled
     def rose(self, now: int) -> None:
         if self.adc.trigger.value == self.number:
             self.adc.start_by_trigger(now)
@@ -99,11 +101,13 @@ class Adc:
         )
         self._triggers = [_Trigger(self, number, *source) for number, source in enumerate(sources, start=1)]
 
+    @compiled
     def is_shut_down(self) -> int:
         return self.gate.PR is not None and self.gate.PR.value
 
     # Registers
 
+    @compiled
     def write_adcsra(self, value: int, now: int) -> None:
         if not self.ADEN.value and value & self.ADEN.mask:
             self.clock_start.value = now
@@ -120,6 +124,7 @@ class Adc:
         elif value & self.ADSC.mask:
             self.start(now)
 
+    @compiled
     def write_adcsrb(self, value: int, now: int) -> None:
         self.catch_up(now)
         before = self.ADTS.value
@@ -130,28 +135,34 @@ class Adc:
         if self.trigger.value and self._flag(self.trigger.value, now) and not self._flag(before, now):
             self.start_by_trigger(now)
 
+    @compiled
     def write_admux(self, value: int, now: int) -> None:
         self.catch_up(now)
         self.ADMUX.value = value
         self._selected(now)
 
+    @compiled
     def _selected(self, now: int) -> None:
         for each in self.on_selecting:
             each(now)
 
+    @compiled
     def _adjusted(self) -> int:
         return self.result.value << 6 if self.ADLAR.value else self.result.value
 
+    @compiled
     def read_adcl(self, now: int) -> int:
         self.is_being_read.value = 1
         return self._adjusted() & 0xFF
 
+    @compiled
     def read_adch(self, now: int) -> int:
         self.is_being_read.value = 0
         return self._adjusted() >> 8
 
     # Starting
 
+    @compiled
     def _choose_trigger(self, now: int) -> None:
         wanted = self.ADTS.value if self.ADATE.value and self.ADEN.value else FREE_RUNNING
         if wanted != self.trigger.value:
@@ -163,6 +174,7 @@ class Adc:
                     each.timer.watch(1, now)
             self.trigger.value = wanted
 
+    @compiled
     def _flag(self, number: int, now: int) -> int:
         for each in self._triggers:
             if number == each.number:
@@ -171,26 +183,32 @@ class Adc:
                 return each.flag.value
         return self.ADIF.flag.value
 
+    @compiled
     def _clock_started(self, now: int) -> None:
         self.clock_start.value += now - self.gate.stopped_at.value
 
+    @compiled
     def _can_start(self) -> int:
         return self.ADEN.value and not self.ADSC.value and not self.gate.is_stopped.value
 
+    @compiled
     def _half_clock(self) -> int:
         return 1 << (max(self.ADPS.value, 1) - 1)
 
+    @compiled
     def start(self, now: int) -> None:
         """At the next edge of the ADC's clock, or for a differential channel at every second one."""
         if self._can_start():
             period = self._half_clock() * (4 if self._gains[self._mux()] > 0 else 2)
             self._convert(now + ((self.clock_start.value - now) & (period - 1)), USUAL_LENGTH)
 
+    @compiled
     def start_by_trigger(self, now: int) -> None:
         if self._can_start():
             self.clock_start.value = now + TRIGGER_SYNC_CYCLES
             self._convert(self.clock_start.value, TRIGGERED_LENGTH)
 
+    @compiled
     def _convert(self, begins: int, length: int) -> None:
         self.locks_before.value = (length if self.is_warm.value else FIRST_LENGTH) * self._half_clock()
         self.samples_before.value = HOLD_LENGTH * self._half_clock()
@@ -201,9 +219,11 @@ class Adc:
 
     # Converting
 
+    @compiled
     def _mux(self) -> int:
         return self.MUX5.value << 5 | self.MUX.value
 
+    @compiled
     def catch_up(self, now: int) -> None:
         if self.ADSC.value:
             end = self.done.due.value
@@ -212,6 +232,7 @@ class Adc:
                 lead = self.samples_before.value if self.stage.value else self.locks_before.value
                 self.core.changes_at(end - lead)
 
+    @compiled
     def _advance(self, cycles_left: int) -> None:
         if self.stage.value == STARTED and cycles_left <= self.locks_before.value:
             self.stage.value = CHANNEL_LOCKED
@@ -221,6 +242,7 @@ class Adc:
             self.stage.value = SAMPLED
             self.sample.value = self._measure()
 
+    @compiled
     def _measure(self) -> int:
         mux = self.mux.value
         uv = self.uv[self._positives[mux]] - self.uv[self._negatives[mux]]
@@ -230,6 +252,7 @@ class Adc:
         half = STEPS // 2
         return max(-half, min(uv * self._gains[mux] * half // reference_uv, half - 1)) & (STEPS - 1)
 
+    @compiled
     def _finish(self, now: int) -> None:
         self._advance(0)
         if self._gains[self.mux.value] == RESERVED:

@@ -6,6 +6,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Core
 from simulator.avr.peripherals.gpio import Pin
 from simulator.engine import Outside
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 DIDR2, DIDR0, DIDR1 = range(0x7D, 0x80)
@@ -31,6 +32,7 @@ class AnalogInput:
         self.pulled_up_uv.value = round(outside.pulled_up_volts * 1e6)
         self.refresh(0, now)
 
+    @compiled
     def refresh(self, unused: int, now: int) -> None:
         uv = self.floating_uv.value
         if self.pin is not None and self.pin.is_output.value:
@@ -76,6 +78,7 @@ class _DigitalInputs:
         self.disabled = self.port.inputs_disabled.bits(pins[0].bit, len(pins))
         bus.on_write(address, self.write)
 
+    @compiled
     def write(self, value: int, now: int) -> None:
         self.DIDR.value = value
         self.disabled.value = value

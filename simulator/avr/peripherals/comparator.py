@@ -5,6 +5,7 @@ from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.timer_capture import Capture
+from simulator.wasm.compiler import compiled
 
 ACSR = 0x50
 
@@ -28,6 +29,7 @@ class Comparator:
         core.on_reset.append(self._restart)
         bus.on_write(ACSR, self.write_acsr)
 
+    @compiled
     def write_acsr(self, value: int, now: int) -> None:
         kept = self.ACO.mask | self.ACI.flag.mask
         self.ACSR.value = (self.ACSR.value & kept) | (value & ~kept)
@@ -36,6 +38,7 @@ class Comparator:
         self.capture.use_comparator(self.ACIC.value, self.ACO.value, now)
         self.compare(now)
 
+    @compiled
     def _output(self) -> int:
         adc = self.adc
         negative_uv = self.AIN1.value
@@ -48,6 +51,7 @@ class Comparator:
     def _restart(self, now: int) -> None:
         self.ACO.value = self._output()
 
+    @compiled
     def compare(self, now: int) -> None:
         output = self._output()
         if output != self.ACO.value:

@@ -6,6 +6,7 @@ from simulator.avr.chips import MCUCR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import TimedBit
 from simulator.avr.peripherals.gpio import Port
+from simulator.wasm.compiler import compiled
 
 JTD_AND_PUD = 0x90
 """The bits that are simply kept. BODS only saves current, and clears itself."""
@@ -20,6 +21,7 @@ class Control:
         self.boot_pc = core.memory.cell(boot_start // 2)
         bus.on_write(MCUCR, self.write_mcucr)
 
+    @compiled
     def write_mcucr(self, value: int, now: int) -> None:
         self.MCUCR.value = (self.MCUCR.value & ~JTD_AND_PUD) | (value & JTD_AND_PUD)
         if value & self.IVCE.bit.mask:

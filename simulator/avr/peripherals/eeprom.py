@@ -4,6 +4,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Event, Interrupt, TimedBit
 from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 
 EECR, EEDR, EEAR = 0x3F, 0x40, 0x41
 EERE = 0x01
@@ -37,6 +38,7 @@ class Eeprom:
         timebase.real_moments.append(self.written.due)
         bus.on_write(EECR, self.write_eecr)
 
+    @compiled
     def write_eecr(self, value: int, now: int) -> None:
         self.EERIE.value = value >> self.EERIE.shift
         if not self.EEPE.value:
@@ -50,6 +52,7 @@ class Eeprom:
             self.EEMPE.set(now)
         self.ready.update()
 
+    @compiled
     def _start_writing(self, now: int) -> None:
         """Writing can only clear bits, and erasing sets them all."""
         if self.EEPM.value == RESERVED:
@@ -62,6 +65,7 @@ class Eeprom:
         self.written.schedule(now + self.timebase.cycles_in(duration_us))
         self.core.stall(WRITE_STALL_CYCLES)
 
+    @compiled
     def _finish_writing(self, now: int) -> None:
         self.EEPE.value = 0
         self.ready.trigger()

@@ -6,6 +6,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Core, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 PCIFR, EIFR, EIMSK, PCICR, EICRA = 0x3B, 0x3C, 0x3D, 0x68, 0x69
@@ -35,19 +36,23 @@ class _Line(Interrupt):
         pin.sense_while(self.enable)
         pin.sense_while(self.ISC, ANY_EDGE)
 
+    @compiled
     def pin_changed(self, level: int, now: int) -> None:
         is_edge = self.ISC.value == ANY_EDGE or self.ISC.value == FALLING_EDGE + level
         if is_edge and (self.clock is None or not self.clock.is_stopped.value):
             self.rise(now)
         self.update()
 
+    @compiled
     def _clock_stopped(self, now: int) -> None:
         self.last_level.value = self.pin.level.value
 
+    @compiled
     def _clock_started(self, now: int) -> None:
         if self.pin.level.value != self.last_level.value:
             self.pin_changed(self.pin.level.value, now)
 
+    @compiled
     def update(self) -> None:
         active = self.flag.value
         if self.ISC.value == LOW_LEVEL:
@@ -68,22 +73,27 @@ class ExternalInterrupts:
         bus.on_write(EIMSK, self.write_eimsk)
         bus.on_write(EIFR, self.write_eifr, strobe=True)
 
+    @compiled
     def write_eicra(self, value: int, now: int) -> None:
         self.EICRA.value = value
         self._update()
 
+    @compiled
     def write_eicrb(self, value: int, now: int) -> None:
         self.EICRB.value = value
         self._update()
 
+    @compiled
     def write_eimsk(self, value: int, now: int) -> None:
         self.EIMSK.value = value
         self._update()
 
+    @compiled
     def write_eifr(self, value: int, now: int) -> None:
         for line in self.lines:
             line.clear_if_written(value)
 
+    @compiled
     def _update(self) -> None:
         for line in self.lines:
             line.update()
@@ -97,6 +107,7 @@ class _Source:
         self.enabled = enabled
         self.interrupt = interrupt
 
+    @compiled
     def pin_changed(self, level: int, now: int) -> None:
         if self.enabled.value:
             self.interrupt.trigger()
@@ -113,6 +124,7 @@ class _Mask:
             pin.sense_while(self.PCMSK.bits(bit))
         bus.on_write(address, self.write)
 
+    @compiled
     def write(self, value: int, now: int) -> None:
         self.PCMSK.value = value
         for port in self.ports:
@@ -131,11 +143,13 @@ class PinChangeInterrupts:
         bus.on_write(PCICR, self.write_pcicr)
         bus.on_write(PCIFR, self.write_pcifr, strobe=True)
 
+    @compiled
     def write_pcicr(self, value: int, now: int) -> None:
         self.PCICR.value = value
         for interrupt in self.interrupts:
             interrupt.update()
 
+    @compiled
     def write_pcifr(self, value: int, now: int) -> None:
         for interrupt in self.interrupts:
             interrupt.clear_if_written(value)

@@ -8,6 +8,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.timebase import Timebase
 from simulator.avr.peripherals.stretcher import Stretcher
 from simulator.engine import PinChanges, Times
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 LOG_LENGTH = 16384
@@ -71,17 +72,21 @@ class Port:
         bus.on_write(self.DDR.address, self.write_ddr)
         bus.on_write(self.PORT.address, self.write_port)
 
+    @compiled
     def write_pin(self, value: int, now: int) -> None:
         self.write_port(self.PORT.value ^ value, now)
 
+    @compiled
     def write_ddr(self, value: int, now: int) -> None:
         self.DDR.value = value & self.mask
         self.update(now)
 
+    @compiled
     def write_port(self, value: int, now: int) -> None:
         self.PORT.value = value & self.mask
         self.update(now)
 
+    @compiled
     def update(self, now: int) -> None:
         outputs = _merge(self.DDR.value, self.direction_taken.value, self.direction.value)
         values = _merge(self.PORT.value, self.value_taken.value, self.value.value)
@@ -112,6 +117,7 @@ class Port:
             if changed & watch.mask:
                 watch.changed(levels & watch.mask != 0, now)
 
+    @compiled
     def find_floating(self) -> None:
         """Notes which inputs float, and which of those a peripheral acts on."""
         self.floating.value = self.undriven.value & ~(self.outputs.value | self.highs.value)
@@ -120,11 +126,13 @@ class Port:
                 if sensor.setting.value >= sensor.least:
                     self.floating_used.value |= self.floating.value & sensor.mask
 
+    @compiled
     def _modulate(self, first: int, taken: int, second: int) -> int:
         """PORT chooses between OR and AND of the two (datasheet: Output Compare Modulator)."""
         both = _merge(first & second, self.PORT.value, first | second)
         return _merge(first, taken, _merge(second, self.value_taken.value, both))
 
+    @compiled
     def _log(self, bit: int, drive: int, now: int) -> None:
         self.core.effects.value += 1
         count = self.logged[bit]
@@ -151,6 +159,7 @@ class Port:
             pin_changed(self._names[bit], PinChanges(times_ns, self.drives.view[start:end].tobytes()))
 
 
+@compiled
 def _merge(usual: int, mask: int, other: int) -> int:
     """The bits of `other` where `mask` is set, and of `usual` elsewhere."""
     return (usual & ~mask) | (other & mask)
@@ -187,6 +196,7 @@ class Pin:
         """Whoever changes the setting must call the port's `find_floating`."""
         self.port.sensors.append(_Sensor(1 << self.bit, setting, least))
 
+    @compiled
     def note_use(self) -> None:
         self.port.floating_used.value |= self.port.floating.value & 1 << self.bit
 
@@ -202,11 +212,13 @@ class Pin:
         second._value_taken, second._value = taken.bits(self.bit), value.bits(self.bit)
         return second
 
+    @compiled
     def override_value(self, taken: int, value: int, now: int) -> None:
         self._value_taken.value = taken
         self._value.value = value
         self.port.update(now)
 
+    @compiled
     def override_direction(self, taken: int, is_output: int, now: int) -> None:
         self._direction_taken.value = taken
         self._direction.value = is_output

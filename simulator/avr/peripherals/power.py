@@ -9,6 +9,7 @@ from simulator.avr.machine.core import NEVER, Core, Event
 from simulator.avr.machine.deferred import Note
 from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 PRR0 = 0x64
@@ -37,6 +38,7 @@ class _ClockedEvent:
         self.event, self.is_stopped = event, is_stopped
         self.when_running, event.fire = event.fire, self.fire
 
+    @compiled
     def fire(self, now: int) -> None:
         """One that the outside has brought about meanwhile waits for the clock."""
         if self.is_stopped.value:
@@ -49,6 +51,7 @@ class _ClockedRegister:
     def __init__(self, writer: Writer, is_stopped: Cell) -> None:
         self.writer, self.is_stopped = writer, is_stopped
 
+    @compiled
     def write(self, value: int, now: int) -> None:
         if not self.is_stopped.value:
             self.writer(value, now)
@@ -66,6 +69,7 @@ class ClockGate:
         self.on_stop: list[Callable[[int], None]] = []
         self.on_start: list[Callable[[int], None]] = []
 
+    @compiled
     def update(self, mode: int, now: int) -> None:
         is_stopped = not self.modes >> mode & 1 or (self.PR is not None and self.PR.value)
         if is_stopped != self.is_stopped.value:
@@ -75,6 +79,7 @@ class ClockGate:
             else:
                 self._start(now)
 
+    @compiled
     def _stop(self, now: int) -> None:
         self.stopped_at.value = now
         for stopping in self.on_stop:
@@ -85,6 +90,7 @@ class ClockGate:
                 if self.if_cut_short is not None:
                     self.if_cut_short.give()
 
+    @compiled
     def _start(self, now: int) -> None:
         for event in self.events:
             if event.due.value >= FROZEN and event.due.value != NEVER:
@@ -137,18 +143,22 @@ class Power:
         for address in sorted(bus.writers.keys() - earlier_registers):
             bus.on_write(address, _ClockedRegister(bus.writers[address], gate.is_stopped).write)
 
+    @compiled
     def write_prr0(self, value: int, now: int) -> None:
         self.core.data[PRR0] = value
         self._switch_clocks(now)
 
+    @compiled
     def write_prr1(self, value: int, now: int) -> None:
         self.core.data[PRR0 + 1] = value
         self._switch_clocks(now)
 
+    @compiled
     def _switch_clocks(self, now: int) -> None:
         for gate in self.gates:
             gate.update(self.mode.value, now)
 
+    @compiled
     def sleep(self, unused: int, now: int) -> None:
         core = self.core
         mode = self.SM.value
@@ -171,9 +181,11 @@ class Power:
             core.halt(self._wakers[mode])
             self._switch_clocks(end)
 
+    @compiled
     def _begin_waking(self, now: int) -> None:
         self.started_up.schedule(now + self.timebase.cycles_in_swings(self._start_up[self.mode.value]))
 
+    @compiled
     def _resume(self, now: int) -> None:
         core = self.core
         self.mode.value = IDLE

@@ -8,6 +8,7 @@ from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.machine.deferred import Errand, Errands
 from simulator.avr.machine.timebase import Timebase
 from simulator.errors import FirmwareCrash, NotSimulated
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 # The commands in SPMCSR. Any other value does nothing.
@@ -70,6 +71,7 @@ class SelfProgramming:
         core.on_reset.append(self._restart)
         bus.on_write(SPMCSR, self.write_spmcsr)
 
+    @compiled
     def write_spmcsr(self, value: int, now: int) -> None:
         self.SPMIE.value = value >> self.SPMIE.shift
         command = value & self.command.mask
@@ -79,6 +81,7 @@ class SelfProgramming:
             self.over.schedule(now + (LPM_CYCLES if READING_COMMANDS >> command & 1 else SPM_CYCLES))
         self.ready.update()
 
+    @compiled
     def _end(self, now: int) -> None:
         if self.is_programming.value and not self.core.asleep.value:
             self.core.is_halted.value = 0
@@ -86,6 +89,7 @@ class SelfProgramming:
         self.is_programming.value = 0
         self.ready.trigger()
 
+    @compiled
     def lpm(self, address: int, now: int) -> int:
         """Only steps ask. No region runs while a command lasts, since its end is an event."""
         if self.command.value == LOCK_BITS:
@@ -94,6 +98,7 @@ class SelfProgramming:
             return self._signature_row[address] if address < ROW_BYTES else 0xFF
         return self.core.flash[address]
 
+    @compiled
     def spm(self, unused: int, now: int) -> None:
         if self.core.pc.value < self.boot_pc.value:
             self.outside_boot.trip(2 * self.boot_pc.value, now)

@@ -9,6 +9,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.engine import REVERSED_BITS, SpiBus
+from simulator.wasm.compiler import compiled
 
 SPCR, SPSR, SPDR = 0x4C, 0x4D, 0x4E
 HALF_PERIOD_CYCLES = (2, 8, 32, 64)
@@ -56,12 +57,14 @@ class Spi:
         bus.on_read(SPDR, self.read_spdr)
         bus.on_write(SPDR, self.write_spdr)
 
+    @compiled
     def write_spcr(self, value: int, now: int) -> None:
         self.SPCR.value = value
         self._take_role(now)
         self._ss_changed(self.ss.level.value, now)
         self.SPIF.update()
 
+    @compiled
     def _take_role(self, now: int) -> None:
         is_master = self.SPE.value & self.MSTR.value
         is_slave = self.SPE.value & ~self.MSTR.value
@@ -80,6 +83,7 @@ class Spi:
         elif self.edge.due.value == NEVER:
             self.sck.override_value(is_master, self.CPOL.value, now)
 
+    @compiled
     def _ss_changed(self, level: int, now: int) -> None:
         if self.is_master.value and not (level or self.ss.is_output.value):
             # The mode fault: another master has selected this chip.
@@ -94,9 +98,11 @@ class Spi:
 
     # As a slave
 
+    @compiled
     def _show_bit(self, now: int) -> None:
         self.miso.override_value(1, self.sending.value >> self._position(self.bits_taken.value) & 1, now)
 
+    @compiled
     def _sck_changed(self, level: int, now: int) -> None:
         if not self.is_selected.value:
             return
@@ -112,6 +118,7 @@ class Spi:
             self.sending.value = self.receiving.value
             self._finish()
 
+    @compiled
     def _load_reply(self, value: int, now: int) -> None:
         is_between_clocks = self.sck.level.value == self.CPOL.value
         if self.bits_taken.value or (self.is_selected.value and self.CPHA.value and not is_between_clocks):
@@ -123,13 +130,16 @@ class Spi:
 
     # Status and data
 
+    @compiled
     def read_spsr(self, now: int) -> int:
         self.flags_seen.value = self.SPIF.flag.value | self.WCOL.value
         return self.SPSR.value
 
+    @compiled
     def write_spsr(self, value: int, now: int) -> None:
         self.SPI2X.value = value
 
+    @compiled
     def read_spdr(self, now: int) -> int:
         if self.flags_seen.value:
             self.flags_seen.value = 0
@@ -137,6 +147,7 @@ class Spi:
             self.SPIF.clear()
         return self.received.value
 
+    @compiled
     def write_spdr(self, value: int, now: int) -> None:
         self.read_spdr(now)
         # SS may have become an input while it was low.
@@ -158,9 +169,11 @@ class Spi:
 
     # As a master
 
+    @compiled
     def _half_period(self) -> int:
         return self._half_periods[self.SPR.value] >> self.SPI2X.value
 
+    @compiled
     def _send_byte(self, value: int, now: int) -> None:
         self.receiving.value = 0xFF * self.miso.level.value
         self.edge.schedule(now + EDGES * self._half_period())
@@ -172,20 +185,25 @@ class Spi:
             if self.is_answered.value or count >= LOG_LENGTH - LOG_RESERVE:
                 self.core.stop()
 
+    @compiled
     def _await_edge(self, now: int) -> None:
         least = ANSWERED_HALF_PERIOD_CYCLES if self.sck.alerts.value or self.mosi.alerts.value else 0
         self.edge.schedule(now + max(least, self._half_period()))
 
+    @compiled
     def _finish(self) -> None:
         self.received.value = self.receiving.value
         self.SPIF.trigger()
 
+    @compiled
     def _position(self, bits_before: int) -> int:
         return bits_before if self.DORD.value else 7 - bits_before
 
+    @compiled
     def _set_up(self, bits_before: int, now: int) -> None:
         self.mosi.override_value(1, self.sending.value >> self._position(bits_before) & 1, now)
 
+    @compiled
     def _clock_edge(self, now: int) -> None:
         """Data is sampled on leading edges and set up on trailing ones. CPHA swaps the two."""
         if self.by_bytes.value:

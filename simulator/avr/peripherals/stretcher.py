@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from simulator.avr.machine.core import NEVER, Event
+from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.gpio import Port
@@ -19,6 +20,7 @@ class Stretcher:
         self.is_over = port.core.state(size=1)
         port.core.between_instructions.append(self._let_go)
 
+    @compiled
     def drive_changed(self, now: int) -> None:
         """The port works out its levels next."""
         port = self.port
@@ -32,6 +34,7 @@ class Stretcher:
             else:
                 self.core.stop()
 
+    @compiled
     def _time_is_up(self, now: int) -> None:
         if self.port.outputs.value & self.mask.value:
             self.core.stop()
@@ -39,6 +42,7 @@ class Stretcher:
         self.is_over.value = 1
         self.core.call_between_instructions()
 
+    @compiled
     def _let_go(self, now: int) -> None:
         if self.is_over.value:
             self.is_over.value = 0

@@ -14,6 +14,7 @@ from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer_capture import Capture
 from simulator.avr.peripherals.timer_compare import Compare
+from simulator.wasm.compiler import compiled
 
 COM_BITS = 0xFC
 
@@ -85,15 +86,18 @@ class Timer:
 
     # Counting
 
+    @compiled
     def top(self) -> int:
         if self.top_source.value == modes.OCRA:
             return self.compares[0].in_use.value
         return self.ICR.value if self.top_source.value == modes.ICR else self.top_source.value
 
+    @compiled
     def can_toggle_in_pwm(self) -> int:
         is_mode_14 = self.top_source.value == modes.ICR and self.counting.value == modes.FAST_PWM
         return self.top_source.value == modes.OCRA or is_mode_14
 
+    @compiled
     def catch_up(self, now: int) -> None:
         """Simulates the notable ticks up to now, and brings `count` up to date."""
         while self.notable_tick_at.value <= now:
@@ -107,6 +111,7 @@ class Timer:
             self.counted_at.value += ticks << self.shift.value
             self.core.changes_at(self.counted_at.value + (1 << self.shift.value))
 
+    @compiled
     def plan(self, now: int) -> None:
         """Finds the next notable tick. It is an event only if something would notice it unasked."""
         count = self.count.value
@@ -128,12 +133,14 @@ class Timer:
         is_noticed = self.TIMSK.value or self.TCCRA.value & COM_BITS or self.is_watched.value
         self.event.schedule(at if is_noticed else NEVER)
 
+    @compiled
     def watch(self, is_watched: int, now: int) -> None:
         """While it is watched, its flags rise on time, and not only when something reads them."""
         self.catch_up(now)
         self.is_watched.value = is_watched
         self.plan(now)
 
+    @compiled
     def _tick(self, now: int) -> None:
         count = self.count.value
         counting = self.counting.value
@@ -157,6 +164,7 @@ class Timer:
         else:
             self.count.value = (count + self.step.value) & self.max
 
+    @compiled
     def _turn_round(self, count: int, at_top: int, now: int) -> None:
         if count == 0:
             # A timer that has only just started has not come down to BOTTOM.
@@ -169,6 +177,7 @@ class Timer:
         elif at_top:
             self.step.value = -1
 
+    @compiled
     def configure(self, now: int) -> None:
         mode = self.WGM_high.value << 2 | self.WGM_low.value
         self.counting.value = self._countings[mode]
@@ -186,12 +195,14 @@ class Timer:
 
     # Pins
 
+    @compiled
     def clock_pin_changed(self, level: int, now: int) -> None:
         if self.CS.value == modes.CS_FALLING_EDGE + level and not self.gate.is_stopped.value:
             self._tick(now)
 
     # Registers
 
+    @compiled
     def write_tccra(self, value: int, now: int) -> None:
         # digitalWrite and digitalRead write it unchanged on every PWM pin.
         if value != self.TCCRA.value:
@@ -201,6 +212,7 @@ class Timer:
             self.TCCRA.value = value
             self.configure(now)
 
+    @compiled
     def write_tccrb(self, value: int, now: int) -> None:
         self.catch_up(now)
         self.TCCRB.value = value & (0xDF if self.is_wide else 0x0F)
@@ -210,11 +222,13 @@ class Timer:
         if not self.is_wide:
             self.force_matches(value, now)
 
+    @compiled
     def force_matches(self, value: int, now: int) -> None:
         for compare in self.compares:
             if value & compare.force_mask and self.counting.value == modes.NON_PWM:
                 compare.match(0, now)
 
+    @compiled
     def write_timsk(self, value: int, now: int) -> None:
         self.catch_up(now)
         self.TIMSK.value = value
@@ -224,37 +238,44 @@ class Timer:
             self.capture.pin.port.find_floating()
         self.plan(now)
 
+    @compiled
     def read_tifr(self, now: int) -> int:
         if self.notable_tick_at.value <= now:
             self.catch_up(now)
         self.core.changes_at(self.notable_tick_at.value)
         return self.TIFR.value
 
+    @compiled
     def write_tifr(self, value: int, now: int) -> None:
         self.catch_up(now)
         for interrupt in self.interrupts:
             interrupt.clear_if_written(value)
         self.plan(now)
 
+    @compiled
     def read_tcnt(self, now: int) -> int:
         self.catch_up(now)
         self.core.counter_was_read.value = 1
         self.TEMP.value = self.count.value >> 8
         return self.count.value & 0xFF
 
+    @compiled
     def write_tcnt(self, value: int, now: int) -> None:
         self.catch_up(now)
         self.count.value = self.TEMP.value << 8 | value
         self.match_blocked.value = 1
         self.plan(now)
 
+    @compiled
     def read_high_byte(self, now: int) -> int:
         return self.TEMP.value
 
+    @compiled
     def write_high_byte(self, value: int, now: int) -> None:
         self.TEMP.value = value
 
 
+@compiled
 def _nearer(count: int, best: int, candidate: int) -> int:
     """The candidate, if the counter passes it on its way to `best`."""
     return candidate if min(count, best) <= candidate and candidate <= max(count, best) else best

@@ -7,6 +7,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.gpio import Pin
+from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.timer import Timer
@@ -29,6 +30,7 @@ class Capture:
         bus.on_read(spec.ICR, self.read_icr)
         bus.on_write(spec.ICR, self.write_icr)
 
+    @compiled
     def use_comparator(self, wanted: int, output: int, now: int) -> None:
         """Changing the source can itself make an edge."""
         if wanted != self.uses_comparator.value:
@@ -36,10 +38,12 @@ class Capture:
             if output != self.pin.level.value:
                 self.input_changed(output if wanted else self.pin.level.value, now)
 
+    @compiled
     def pin_changed(self, level: int, now: int) -> None:
         if not self.uses_comparator.value:
             self.input_changed(level, now)
 
+    @compiled
     def input_changed(self, level: int, now: int) -> None:
         if self.timer.gate.is_stopped.value:
             return
@@ -49,6 +53,7 @@ class Capture:
         else:
             self._take_edge(now)
 
+    @compiled
     def _take_edge(self, now: int) -> None:
         timer = self.timer
         if self.new_level.value == self.ICES.value and timer.top_source.value != modes.ICR:
@@ -56,12 +61,14 @@ class Capture:
             timer.ICR.value = timer.count.value
             self.interrupt.rise(now)
 
+    @compiled
     def read_icr(self, now: int) -> int:
         if self.timer.top_source.value != modes.ICR:
             self.pin.note_use()
         self.timer.TEMP.value = self.timer.ICR.value >> 8
         return self.timer.ICR.value & 0xFF
 
+    @compiled
     def write_icr(self, value: int, now: int) -> None:
         self.timer.catch_up(now)
         self.timer.ICR.value = self.timer.TEMP.value << 8 | value

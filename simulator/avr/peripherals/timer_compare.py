@@ -7,6 +7,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.timer_modes import CLEAR, FAST_PWM, NON_PWM, TOGGLE
+from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.timer import Timer
@@ -34,6 +35,7 @@ class Compare:
         if timer.is_wide:
             bus.on_write(spec.OCR + 1, timer.write_high_byte)
 
+    @compiled
     def write_ocr(self, value: int, now: int) -> None:
         word = self.timer.TEMP.value << 8 | value
         # The bits above a fixed TOP are masked.
@@ -48,6 +50,7 @@ class Compare:
             self.in_use.value = self.OCR.value
             self.timer.plan(now)
 
+    @compiled
     def configure(self, now: int) -> None:
         is_pwm = self.timer.counting.value >= FAST_PWM
         if not is_pwm:
@@ -60,6 +63,7 @@ class Compare:
             self.connected.value = connected
             self.pin.override_value(connected, self.output.value, now)
 
+    @compiled
     def match(self, counting_down: int, now: int) -> None:
         """Does to the output what COM asks for at a match."""
         if self.COM.value == TOGGLE:
@@ -67,12 +71,14 @@ class Compare:
         else:
             self.set_output((self.COM.value != CLEAR) ^ counting_down, now)
 
+    @compiled
     def follow_count(self, count: int, step: int, now: int) -> None:
         """Acts on a counter that leaves `count`, where the period does not begin anew."""
         if count == self.in_use.value:
             self.interrupt.rise(now)
             self.match(step < 0, now)
 
+    @compiled
     def begin_period(self, count: int, now: int) -> None:
         """Acts on a counter that leaves TOP in a PWM mode."""
         matched = count == self.in_use.value
@@ -89,6 +95,7 @@ class Compare:
             # The pulse is centred on BOTTOM, so at TOP it is off unless it fills the period.
             self.match(self.in_use.value >= count, now)
 
+    @compiled
     def set_output(self, level: int, now: int) -> None:
         if self.connected.value:
             self.output.value = level

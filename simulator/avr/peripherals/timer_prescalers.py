@@ -4,6 +4,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
 from simulator.avr.peripherals.timer_modes import GTCCR, PSRASY, PSRSYNC, TSM
+from simulator.wasm.compiler import compiled
 
 
 class Prescalers:
@@ -21,17 +22,21 @@ class Prescalers:
         for timer in self.timers:
             timer.prescaler_start.value = now
 
+    @compiled
     def _resume_shared(self, now: int) -> None:
         self._delay(PSRSYNC, now - self.shared_clock.stopped_at.value)
 
+    @compiled
     def _resume_timer2(self, now: int) -> None:
         self._delay(PSRASY, now - self.timer2_clock.stopped_at.value)
 
+    @compiled
     def _delay(self, prescaler: int, cycles: int) -> None:
         for timer in self.timers:
             if prescaler == timer.prescaler_reset_mask:
                 timer.prescaler_start.value += cycles
 
+    @compiled
     def write(self, value: int, now: int) -> None:
         restarted = value | self.GTCCR.value
         self.GTCCR.value = value & (TSM | PSRASY | PSRSYNC) if value & TSM else 0

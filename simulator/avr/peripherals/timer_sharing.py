@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from simulator.avr.machine.deferred import Errand, Errands
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.timer import Timer
+from simulator.wasm.compiler import compiled
 
 WGM_BITS, NON_INVERTING_BITS = 0x03, 0xA8
 """Of TCCRA. The latter are COMnA1, COMnB1 and COMnC1."""
@@ -36,6 +37,7 @@ class TimerSharing:
         self.report = Errand(errands, self._report)
         timer.before_tccra.append(self.tccra_changes)
 
+    @compiled
     def tccra_changes(self, value: int) -> None:
         timer = self.timer
         changed = value ^ timer.TCCRA.value
@@ -48,6 +50,7 @@ class TimerSharing:
             elif timer.counting.value <= modes.NON_PWM or timer.top_source.value == modes.OCRA:
                 self._clash(changed if timer.TIMSK.value else 0)
 
+    @compiled
     def _clash(self, bits: int) -> None:
         pc = self.timer.core.pc.value
         if bits and self.reports.value < MOST_REPORTS and pc != self.reported_pc.value:

@@ -28,6 +28,7 @@ from simulator.avr.peripherals.twi_registers import (
     TwiRegisters,
 )
 from simulator.engine import I2cBus
+from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
 ADDRESSES = 128
@@ -66,14 +67,17 @@ class Twi(TwiRegisters):
         bus.on_write(TWCR, self.write_twcr)
         self.scl.watch(self._scl_changed)
 
+    @compiled
     def write_twsr(self, value: int, now: int) -> None:
         self.TWPS.value = value
 
+    @compiled
     def write_twdr(self, value: int, now: int) -> None:
         self.TWWC.value = not self.TWINT.flag.value
         if self.TWINT.flag.value:
             self.TWDR.value = value
 
+    @compiled
     def write_twcr(self, value: int, now: int) -> None:
         switched = (self.TWCR.value ^ value) & self.TWEN.mask
         was_waiting = self.TWINT.flag.value
@@ -91,6 +95,7 @@ class Twi(TwiRegisters):
             if self.TWEN.value:
                 self._proceed(was_waiting, now)
 
+    @compiled
     def _proceed(self, was_waiting: int, now: int) -> None:
         if self.by_bytes.value:
             if self.scl.is_output.value:
@@ -104,10 +109,12 @@ class Twi(TwiRegisters):
         else:
             self.lines.proceed(was_waiting, now)
 
+    @compiled
     def _scl_changed(self, level: int, now: int) -> None:
         if level and self.by_bytes.value and not self.TWINT.flag.value and self.done.due.value == NEVER:
             self._begin(now)
 
+    @compiled
     def _begin(self, now: int) -> None:
         if not self.scl.level.value:
             # Held low since the START, which stretches the clock.
@@ -126,6 +133,7 @@ class Twi(TwiRegisters):
             self.status.value = self._transfer(before, now)
         self.done.schedule(now + clocks * self.clock_cycles())
 
+    @compiled
     def _transfer(self, before: int, now: int) -> int:
         byte = self.TWDR.value
         self.incoming.value = byte
@@ -146,6 +154,7 @@ class Twi(TwiRegisters):
             self.core.stop()
         return DATA_SENT_ACK + (0 if self.is_answered.value else NACK)
 
+    @compiled
     def _log_condition(self, condition: int, now: int) -> None:
         count = self.condition_count.value
         self.conditions[count] = condition
@@ -155,6 +164,7 @@ class Twi(TwiRegisters):
         if count >= LOG_LENGTH - LOG_RESERVE:
             self.core.stop()
 
+    @compiled
     def _finish(self, now: int) -> None:
         status = self.status.value
         if status == IDLE:

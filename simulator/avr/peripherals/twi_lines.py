@@ -8,6 +8,7 @@ from simulator.avr.machine.core import NEVER, Core, Event
 from simulator.avr.peripherals import twi_registers as codes
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.twi_registers import BYTE_CLOCKS, NACK, TwiRegisters
+from simulator.wasm.compiler import compiled
 
 # Its part in the bytes that pass.
 APART, LISTENING, RECEIVING, SENDING = range(4)
@@ -35,15 +36,18 @@ class TwiLines:
         sda.watch(self._sda_changed)
         scl.watch(self._scl_changed)
 
+    @compiled
     def _pull(self, data_low: int, clock_low: int, now: int) -> None:
         self.sda.override_direction(self.registers.TWEN.value, data_low, now)
         self.scl.override_direction(self.registers.TWEN.value, clock_low, now)
 
+    @compiled
     def _next(self, step: int, quarters: int, now: int) -> None:
         """The quarters are of a clock period."""
         self.step.value = step
         self.timer.schedule(now + (self.registers.clock_cycles() * quarters >> 2))
 
+    @compiled
     def _withdraw(self) -> None:
         self.role.value = APART
         self.making.value = NOTHING
@@ -53,6 +57,7 @@ class TwiLines:
 
     # What firmware asks for
 
+    @compiled
     def switch(self, now: int) -> None:
         """TWEN has changed."""
         self._withdraw()
@@ -61,9 +66,11 @@ class TwiLines:
         self.scl.override_value(self.registers.TWEN.value, 0, now)
         self.is_busy.value = 0
 
+    @compiled
     def is_free(self) -> int:
         return not (self.is_busy.value or self.step.value) and self.sda.level.value & self.scl.level.value
 
+    @compiled
     def proceed(self, was_waiting: int, now: int) -> None:
         """TWCR has been written, and TWINT is clear. `was_waiting` if it was set before."""
         registers = self.registers
@@ -84,12 +91,14 @@ class TwiLines:
             self.timer.schedule(now + SLAVE_SETUP_CYCLES)
         self._start_if_free(now)
 
+    @compiled
     def _start_if_free(self, now: int) -> None:
         if self.registers.TWSTA.value and not self.registers.TWINT.flag.value and self.is_free():
             self._next(BEGIN_START, 2, now)
 
     # The timer
 
+    @compiled
     def _take_step(self, now: int) -> None:
         step = self.step.value
         self.step.value = NO_STEP
@@ -109,10 +118,12 @@ class TwiLines:
         else:
             self._make_start(now)
 
+    @compiled
     def _make_start(self, now: int) -> None:
         self._next(END_START, 2, now)
         self.sda.override_direction(1, 1, now)
 
+    @compiled
     def _set_data(self, now: int) -> None:
         """While SCL is low."""
         clocks = self.clocks.value
@@ -127,6 +138,7 @@ class TwiLines:
 
     # The lines
 
+    @compiled
     def _sda_changed(self, level: int, now: int) -> None:
         """While SCL is high, a fall is a START and a rise is a STOP."""
         registers = self.registers
@@ -150,6 +162,7 @@ class TwiLines:
         self.is_address.value = 1
         self._start_if_free(now)
 
+    @compiled
     def _scl_changed(self, level: int, now: int) -> None:
         if not self.registers.TWEN.value:
             return
@@ -158,6 +171,7 @@ class TwiLines:
         else:
             self._clock_fell(now)
 
+    @compiled
     def _clock_rose(self, now: int) -> None:
         making = self.making.value
         level = self.sda.level.value
@@ -179,6 +193,7 @@ class TwiLines:
             self.has_lost.value = 1
             self.role.value = LISTENING if self.is_address.value else APART
 
+    @compiled
     def _clock_fell(self, now: int) -> None:
         registers = self.registers
         making = self.making.value
@@ -204,6 +219,7 @@ class TwiLines:
 
     # Bytes
 
+    @compiled
     def _end_bit(self, now: int) -> None:
         if self.clocks.value == BYTE_CLOCKS:
             self._end_byte()
@@ -215,6 +231,7 @@ class TwiLines:
         else:
             self._set_data(now)
 
+    @compiled
     def _accepts(self) -> int:
         registers = self.registers
         byte = self.byte.value
@@ -224,6 +241,7 @@ class TwiLines:
         differences = (byte ^ registers.TWAR.value) & ~registers.TWAMR.value
         return registers.TWEA.value and (self.is_general.value or differences >> 1 == 0)
 
+    @compiled
     def _end_byte(self) -> None:
         if self.has_lost.value:
             self.making.value = NOTHING
@@ -235,6 +253,7 @@ class TwiLines:
             self.registers.TWDR.value = self.byte.value
             self.registers.show(status)
 
+    @compiled
     def _master_status(self) -> int:
         if not self.is_address.value:
             status = codes.DATA_SENT_ACK if self.role.value == SENDING else codes.DATA_READ_ACK
@@ -245,6 +264,7 @@ class TwiLines:
             status = codes.WRITE_ADDRESS_ACK
         return status if self.was_acked.value else status + NACK
 
+    @compiled
     def _slave_status(self) -> int:
         role = self.role.value
         general = codes.GENERAL_CALL * self.is_general.value

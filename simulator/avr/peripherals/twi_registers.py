@@ -1,6 +1,7 @@
 """The registers and status codes of the I2C interface (datasheet: 2-wire Serial Interface)."""
 
 from simulator.avr.machine.core import Core, Interrupt
+from simulator.wasm.compiler import compiled
 
 TWBR, TWSR, TWAR, TWDR, TWCR, TWAMR = range(0xB8, 0xBE)
 
@@ -31,9 +32,11 @@ class TwiRegisters:
         )
         self.TWINT = Interrupt(core, core.chip.twi.vector, self.TWCR.bits(7), self.TWCR.bits(0), sticky=True)
 
+    @compiled
     def clock_cycles(self) -> int:
         return 16 + (2 * self.TWBR.value << 2 * self.TWPS.value)
 
+    @compiled
     def show(self, status: int) -> None:
         self.TWS.value = status >> 3
         self.TWINT.trigger()

@@ -12,6 +12,7 @@ from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.usart_frames import FRAME_ERROR, NINTH_BIT, PARITY_ERROR, FrameFormat
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 
 QUEUE_LENGTH = 4096
 SENT_RESERVE = 8
@@ -65,10 +66,12 @@ class Usart:
         bus.on_write(spec.UCSRA + 6, self.write_udr)
         self.rx_pin.watch(self._rx_changed)
 
+    @compiled
     def write_ucsra(self, value: int, now: int) -> None:
         self.U2X_and_MPCM.value = value
         self.TXC.clear_if_written(value)
 
+    @compiled
     def write_ucsrb(self, value: int, now: int) -> None:
         switched = (self.UCSRB.value ^ value) & (self.RXEN.mask | self.TXEN.mask)
         self.UCSRB.value = (value & ~self.RXB8.mask) | (self.UCSRB.value & self.RXB8.mask)
@@ -86,14 +89,17 @@ class Usart:
         self.UDRE.update()
         self.TXC.update()
 
+    @compiled
     def write_ucsrc(self, value: int, now: int) -> None:
         self.format.UCSRC.value = value
         self._refuse_other_modes(now)
 
+    @compiled
     def _refuse_other_modes(self, now: int) -> None:
         if self.UMSEL.value and (self.RXEN.value or self.TXEN.value):
             self.synchronous.trip(self.UMSEL.value, now)
 
+    @compiled
     def _take_pins(self, now: int) -> None:
         """A transmitter that is switched off first finishes what it holds."""
         if self.shifting.value == EMPTY:
@@ -107,6 +113,7 @@ class Usart:
     def unsent_bytes(self) -> int:
         return (self.buffered.value != EMPTY) + (self.shifting.value != EMPTY)
 
+    @compiled
     def write_udr(self, value: int, now: int) -> None:
         if self.TXEN.value and self.UDRE.flag.value:
             self.buffered.value = (self.TXB8.value << NINTH_BIT | value) & (
@@ -117,11 +124,13 @@ class Usart:
             else:
                 self.UDRE.clear()
 
+    @compiled
     def clock_stopped(self, now: int) -> None:
         """The terminal goes on sampling the line, and so gets a wrong byte."""
         if self.shifting.value != EMPTY:
             self.shifting.value = GARBLED
 
+    @compiled
     def _start_sending(self, now: int) -> None:
         self.shifting.value = self.buffered.value
         self.buffered.value = EMPTY
@@ -132,6 +141,7 @@ class Usart:
         else:
             self.frame_sent.schedule(now + self.format.cycles())
 
+    @compiled
     def _send_on(self, now: int) -> None:
         """The next bit, or else the end of the frame."""
         levels = self.levels_to_send.value
@@ -186,11 +196,13 @@ class Usart:
             self.incoming_next.value, self.incoming_end.value = 0, len(waiting)
             self.start_receiving(now)
 
+    @compiled
     def start_receiving(self, now: int) -> None:
         is_idle = self.frame_received.due.value == NEVER
         if self.RXEN.value and is_idle and self.incoming_next.value < self.incoming_end.value:
             self.frame_received.schedule(now + self.format.cycles())
 
+    @compiled
     def _rx_changed(self, level: int, now: int) -> None:
         """A start bit. A frame that the terminal was sending waits, and comes again."""
         if self.RXEN.value and self.rx_is_wired.value and not (level or self.next_sample.value):
@@ -198,6 +210,7 @@ class Usart:
             self.next_sample.value = 1
             self.frame_received.schedule(now + self.format.bit_cycles() // 2)
 
+    @compiled
     def _receive_on(self, now: int) -> None:
         if self.next_sample.value:
             self._sample(now)
@@ -208,6 +221,7 @@ class Usart:
                 self.core.stop()
         self.start_receiving(now)
 
+    @compiled
     def _sample(self, now: int) -> None:
         """In the middle of a bit."""
         position = self.next_sample.value - 1
@@ -220,6 +234,7 @@ class Usart:
             self.next_sample.value = position + 2
             self.frame_received.schedule(now + self.format.bit_cycles())
 
+    @compiled
     def _accept(self, frame: int) -> None:
         if self.MPCM.value and not self.format.is_address(frame):
             return
@@ -232,6 +247,7 @@ class Usart:
         self.received_count.value += 1
         self._show_oldest()
 
+    @compiled
     def _show_oldest(self) -> None:
         frame = self.received.value
         self.RXB8.value = frame >> NINTH_BIT
@@ -240,6 +256,7 @@ class Usart:
         self.RXC.flag.value = self.received_count.value != 0
         self.RXC.update()
 
+    @compiled
     def read_udr(self, now: int) -> int:
         byte = self.received.value & 0xFF
         self.received.value >>= FRAME_BITS

@@ -6,6 +6,7 @@ from simulator.avr.machine.core import NEVER, Event, Interrupt, TimedBit
 from simulator.avr.machine.deferred import Errand
 from simulator.avr.machine.timebase import Timebase
 from simulator.errors import NotSimulated
+from simulator.wasm.compiler import compiled
 
 WDTCSR = 0x60
 PORF, EXTRF, WDRF = 0x01, 0x02, 0x08
@@ -42,18 +43,23 @@ class Watchdog:
         bus.on_write(WDTCSR, self.write_wdtcsr)
         bus.on_write(MCUSR, self.write_mcusr)
 
+    @compiled
     def feed(self, unused: int, now: int) -> None:
         self.core.fed_at.value = now + 1
 
+    @compiled
     def timeout_us(self) -> int:
         return SHORTEST_US << self._wdp()
 
+    @compiled
     def _wdp(self) -> int:
         return self.WDP3.value << 3 | self.WDP_low.value
 
+    @compiled
     def write_mcusr(self, value: int, now: int) -> None:
         self.MCUSR.value &= value
 
+    @compiled
     def write_wdtcsr(self, value: int, now: int) -> None:
         if not self.WDE.value and not self.WDIE.value:
             self.core.fed_at.value = now
@@ -73,15 +79,18 @@ class Watchdog:
     def _restart(self, now: int) -> None:
         self.write_wdtcsr(0, now)
 
+    @compiled
     def _end(self) -> int:
         return self.core.fed_at.value + self.timebase.cycles_in(self.timeout_us())
 
+    @compiled
     def _plan(self, now: int) -> None:
         is_on = self.WDE.value or self.WDIE.value
         if is_on and self._wdp() > LARGEST_WDP:
             self.reserved.trip(self._wdp(), now)
         self.runs_out.schedule(max(self._end(), now + 1) if is_on else NEVER)
 
+    @compiled
     def _run_out(self, now: int) -> None:
         if now >= self._end():
             # With both on, it resets if the interrupt from the last timeout has not been taken.
@@ -92,6 +101,7 @@ class Watchdog:
             self.WDIF.trigger()
         self._plan(now)
 
+    @compiled
     def _enter_vector(self) -> None:
         if self.WDE.value:
             self.WDIE.value = 0

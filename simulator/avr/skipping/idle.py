@@ -6,6 +6,7 @@ then it will go on repeating with that period until the next event, and whole pe
 
 from simulator.avr.jit.profiler import Heat
 from simulator.avr.machine.core import NEVER, Core
+from simulator.wasm.compiler import compiled
 
 LEAST_WORTH_CYCLES = 400
 """A shorter skip saves less than looking for it costs."""
@@ -36,6 +37,7 @@ class IdleSkipper:
         """Probes that failed in code that reads a counter since a lookahead last helped, and how
         many call for a lookahead."""
 
+    @compiled
     def pass_gate(self, pc: int, margin: int, now: int) -> int:
         """The cycle at which the region at `pc` goes on, or TOO_LATE if steps must take over."""
         core = self.core
@@ -47,6 +49,7 @@ class IdleSkipper:
         core.gate.value = max(core.gate.value, now + margin + 1)
         return now
 
+    @compiled
     def _probe(self, pc: int, margin: int, now: int) -> int:
         core = self.core
         visits = core.probe_visits.value
@@ -69,6 +72,7 @@ class IdleSkipper:
             self._copy_state(pc, now, self.window.value + self.window.value // 2 + 1)
         return now
 
+    @compiled
     def _copy_state(self, pc: int, now: int, window: int) -> None:
         self.copy.copy_from(self.core.whole_state)
         self.pc.value = pc
@@ -77,6 +81,7 @@ class IdleSkipper:
         self.window.value = window
         self.core.steady_until.value = NEVER
 
+    @compiled
     def _skip(self, margin: int, now: int) -> int:
         core = self.core
         period = now - self.copied_at.value
@@ -95,6 +100,7 @@ class IdleSkipper:
         core.probe_from(now + room)
         return now + skipped
 
+    @compiled
     def _note_loop(self, start: int, end: int) -> None:
         core = self.core
         if start - core.idle_until.value > IDLE_GAP_CYCLES or not core.idle_until.value:
@@ -109,6 +115,7 @@ class IdleSkipper:
     def last_loop(self) -> list[int]:
         return sorted(set(self.loop.view[: self.loop_length.value]))
 
+    @compiled
     def looked_ahead(self, skipped: int, now: int) -> int:
         """A lookahead has found cycles to skip. It will again soon, so there is no need to probe."""
         self.counter_probes.value = 0
@@ -117,6 +124,7 @@ class IdleSkipper:
         self.core.probe_from(now + skipped + UNPROBED_CYCLES)
         return now + skipped
 
+    @compiled
     def _give_up(self, now: int) -> None:
         core = self.core
         core.probe_from(now + self.wait.value)
