@@ -5,7 +5,7 @@ import json
 
 from device_tools.reports import board as board_report
 from device_tools.reports.circuit import describe_state
-from device_tools.reports.part_wiring import PART_ID, diagram_name, example_for, short_name
+from device_tools.reports.part_wiring import PART_ID, diagram_name, example_for
 from simulator.boards.catalog import BOARDS, DEFAULT_BOARD, Board, find_board
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.errors import InputError, nearest
@@ -25,7 +25,6 @@ _OTHER_NAMES = {
 }
 _ONLY_FOR_ESP32 = ("microsd-card",)
 _WITH_BACKPACK = ("lcd1602", "lcd2004")
-_MADE_FOR_FIVE_VOLTS = ("hc-sr04", "gas-sensor", "pir-motion-sensor", "ds1307", *_WITH_BACKPACK)
 
 
 def describe(name: str = "", board: Board = DEFAULT_BOARD) -> str:
@@ -48,6 +47,10 @@ def describe(name: str = "", board: Board = DEFAULT_BOARD) -> str:
     return _board(found[0], boards[found[0]]) if found[0] in boards else _part(found[0], board)
 
 
+def short_name(part_type: str) -> str:
+    return part_type.removeprefix("wokwi-").removeprefix("board-")
+
+
 def _board(part_type: str, board: Board) -> str:
     rails = ", ".join(
         rail if "V" not in rail or rail[0].isdigit() else f"{rail} ({volts:g} V)"
@@ -66,7 +69,9 @@ def _board(part_type: str, board: Board) -> str:
 
 def _alone(part_type: str, board: Board, **attrs: str) -> Part:
     entries = (PartEntry(board.name, board.part_types[0]), PartEntry(PART_ID, part_type, attrs))
-    return assemble(Diagram(entries), board).part(PART_ID)
+    part = assemble(Diagram(entries), board).part(PART_ID)
+    assert isinstance(part, Part)
+    return part
 
 
 def _part(part_type: str, board: Board) -> str:
@@ -94,7 +99,7 @@ def _part(part_type: str, board: Board) -> str:
     if short_name(part_type) in _WITH_BACKPACK:
         example = example_for(_alone(part_type, board, pins="i2c"), board, over_i2c=True)
         lines.append(f"Or over I2C: {_as_json(example)}")
-    if short_name(part_type) in _MADE_FOR_FIVE_VOLTS and board.volts < DEFAULT_BOARD.volts:
+    if part.needs_five_volts and board.volts < DEFAULT_BOARD.volts:
         lines.append("A real one usually needs 5 V. Then no signal above 3.3 V may reach this board's pins.")
     return "\n".join(lines)
 

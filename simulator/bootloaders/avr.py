@@ -7,7 +7,10 @@ ERASED = b"\xff"
 
 
 class Memory:
-    """Addresses wrap around, as on the chip. Writes from `locked_from` on are ignored, as lock bits do."""
+    """Flash or EEPROM, as a bootloader sees it.
+
+    Addresses wrap around, as on the chip. Writes from `locked_from` on are ignored, as lock bits do.
+    """
 
     def __init__(self, size: int, locked_from: int | None = None) -> None:
         self.contents = bytearray(ERASED * size)

@@ -9,8 +9,9 @@ from enum import Enum, IntEnum
 from functools import partial, reduce
 from operator import xor
 
+from simulator.boards.esp32_chips import EspChip
 from simulator.bootloaders import slip
-from simulator.bootloaders.esp_chips import ROM_BAUD, SECTOR_BYTES, EspModel, Registers, SpiFlash
+from simulator.bootloaders.esp_chips import ROM_BAUD, SECTOR_BYTES, Registers, SpiFlash, security_info
 
 _HEADER = struct.Struct("<BBHI")
 """Direction, command, length, and a request's checksum or a response's value."""
@@ -76,7 +77,7 @@ def _words(data: bytes, count: int) -> tuple[int, ...]:
 class EspLoader:
     """One stay in download mode. Whatever is loaded into RAM and started is taken for the stub."""
 
-    def __init__(self, model: EspModel, flash: SpiFlash) -> None:
+    def __init__(self, model: EspChip, flash: SpiFlash) -> None:
         self.baud: int | None = None
         """None until the ROM has learnt it from the first SYNC."""
         self.is_stub = self.has_left = self.has_written = False
@@ -152,8 +153,8 @@ class EspLoader:
             Command.SPI_FLASH_MD5: self._md5,
             Command.READ_FLASH_SLOW: self._read_slowly,
         }
-        if self._model.security_info:
-            handlers[Command.GET_SECURITY_INFO] = lambda _: self._model.security_info
+        if self._model.security_info_bytes:
+            handlers[Command.GET_SECURITY_INFO] = lambda _: security_info(self._model)
         if self.is_stub:
             handlers[Command.ERASE_FLASH] = lambda _: self._flash.erase(0, len(self._flash.contents))
             handlers[Command.ERASE_REGION] = self._erase_region

@@ -1,8 +1,6 @@
 """The ESP32 chips as an upload tool sees them: the registers that it reads, and the SPI flash."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-
+from simulator.boards.esp32_chips import ESP_CHIPS, EspChip
 from simulator.boards.link import ESP_LAYOUTS
 
 ROM_BAUD = 115_200
@@ -11,7 +9,6 @@ SECTOR_BYTES = 4096
 FLASH_BYTES = 4 * 2**20
 IMAGE_MAGIC = 0xE9
 
-_MAGIC_REGISTER = 0x40001000
 _MAC = 0x02_00_00_A1_1E_01
 """A locally administered address."""
 _MAC_LOW, _MAC_HIGH = _MAC & 0xFFFFFFFF, _MAC >> 32
@@ -20,52 +17,21 @@ _READ_JEDEC_ID = 0x9F
 _JEDEC_ID = 0xEF | 0x40 << 8 | (FLASH_BYTES.bit_length() - 1) << 16
 
 
-@dataclass(frozen=True)
-class EspModel:
-    title: str
-    SPI_CMD: int
-    UART_CLKDIV: int
-    security_info: bytes | None
-    """With nothing locked. The first ESP32 lacks the command."""
-    fixed: Mapping[int, int] = field(default_factory=dict)
-    """Registers and eFuses that do not read as 0."""
-    spi_user2_offset: int = 0x20
-    spi_w0_offset: int = 0x58
+MODELS = ESP_CHIPS
 
 
-def _security_info(chip: str) -> bytes:
-    return bytes(12) + ESP_LAYOUTS[chip].image_id.to_bytes(4, "little") + bytes(4)
-
-
-def _mac_at(address: int) -> dict[int, int]:
-    return {address: _MAC_LOW, address + 4: _MAC_HIGH}
-
-
-MODELS = {
-    "esp32": EspModel(
-        "ESP32",
-        SPI_CMD=0x3FF42000,
-        UART_CLKDIV=0x3FF40014,
-        security_info=None,
-        # The last two calibrate the 8 MHz clock, from which esptool works out the crystal's 40 MHz.
-        fixed={_MAGIC_REGISTER: 0x00F01D83, **_mac_at(0x3FF5A004), 0x3FF5A010: 128, 0x3FF5F06C: 800 << 7},
-        spi_user2_offset=0x24,
-        spi_w0_offset=0x80,
-    ),
-    "esp32s2": EspModel(
-        "ESP32-S2", 0x3F402000, 0x3F400014, bytes(12), {_MAGIC_REGISTER: 0x7C6, **_mac_at(0x3F41A044)}
-    ),
-    "esp32c3": EspModel("ESP32-C3", 0x60002000, 0x60000014, _security_info("esp32c3"), _mac_at(0x60008844)),
-    "esp32s3": EspModel("ESP32-S3", 0x60002000, 0x60000014, _security_info("esp32s3"), _mac_at(0x60007044)),
-}
+def security_info(chip: EspChip) -> bytes:
+    """The ROM's answer to GET_SECURITY_INFO, with nothing locked."""
+    image_id = next(ESP_LAYOUTS[mcu].image_id for mcu, each in ESP_CHIPS.items() if each is chip)
+    return (bytes(12) + image_id.to_bytes(4, "little") + bytes(4))[: chip.security_info_bytes]
 
 
 class Registers:
     """Of those that can be written, only the SPI flash controller's keep a value."""
 
-    def __init__(self, model: EspModel) -> None:
+    def __init__(self, model: EspChip) -> None:
         self._model = model
-        self._values = dict(model.fixed)
+        self._values = {**model.fixed_registers, model.EFUSE_MAC: _MAC_LOW, model.EFUSE_MAC + 4: _MAC_HIGH}
         self.set_baud(ROM_BAUD)
 
     def set_baud(self, baud: int) -> None:

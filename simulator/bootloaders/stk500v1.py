@@ -25,7 +25,10 @@ _EEPROM = ord("E")
 
 
 class Stk500v1:
-    """Unlike optiboot, it must be greeted first, so that typed text is never taken for a command."""
+    """The bootloader's side of STK500 version 1.
+
+    Unlike optiboot, it must be greeted first, so that typed text is never taken for a command.
+    """
 
     def __init__(self, memories: AvrMemories) -> None:
         self.is_uploading = self.has_left = False

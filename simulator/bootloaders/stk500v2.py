@@ -30,7 +30,10 @@ def framed(sequence: int, body: bytes) -> bytes:
 
 
 class Stk500v2:
-    """Once an upload has begun, a damaged message is passed over without an answer."""
+    """The bootloader's side of STK500 version 2.
+
+    Once an upload has begun, a damaged message is passed over without an answer.
+    """
 
     def __init__(self, memories: AvrMemories) -> None:
         self.is_uploading = self.has_left = False

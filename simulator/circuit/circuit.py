@@ -12,9 +12,9 @@ from simulator.errors import FirmwareCrash, InputError, NotSimulated, WiringErro
 from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
+    from simulator.circuit.component import Component
     from simulator.network.network import Network
     from simulator.parts.board import BoardPart
-    from simulator.parts.part import Part
 
 SHORTEST_TURN_NS, LONGEST_TURN_NS = 100_000, 20_000_000
 """Boards look as far ahead as they have been silent, within these. No result depends on it."""
@@ -26,12 +26,15 @@ PinName = tuple[str, str]
 
 
 class Circuit:
-    """Made by `assemble`. With `strict`, what would be a finding raises WiringError."""
+    """The wired parts and boards of a diagram.
+
+    Made by `assemble`. With `strict`, what would be a finding raises WiringError.
+    """
 
     def __init__(self, logic_volts: float, *, strict: bool = False) -> None:
         self.clock = Clock()
         self.logic_volts = logic_volts
-        self.parts: dict[str, Part] = {}
+        self.parts: dict[str, Component] = {}
         self.boards: list[BoardPart] = []
         self.elements: list[Element] = []
         self.i2c_ports: list[I2cPort] = []
@@ -56,7 +59,7 @@ class Circuit:
         """Whether anything has asked for it."""
         return "network" in vars(self)
 
-    def part(self, part_id: str) -> "Part":
+    def part(self, part_id: str) -> "Component":
         if part_id not in self.parts:
             raise InputError(f"The circuit has no part '{part_id}'. {nearest(part_id, self.parts)}")
         return self.parts[part_id]

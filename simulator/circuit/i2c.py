@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
-    from simulator.parts.part import Part
+    from simulator.circuit.component import Component
 
 IDLE_BYTE = 0xFF
 MODULE_PULL_UP_OHMS = 4700
@@ -34,7 +34,7 @@ class I2cPort:
     It turns edges into the same calls that a bus makes.
     """
 
-    def __init__(self, part: "Part", device: I2cDevice, address: int, sda: str, scl: str) -> None:
+    def __init__(self, part: "Component", device: I2cDevice, address: int, sda: str, scl: str) -> None:
         self.part, self.device = part, device
         self.address = address
         self.has_fixed_address = True

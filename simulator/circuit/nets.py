@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from simulator.circuit.waveform import Waveform
 
 if TYPE_CHECKING:
+    from simulator.circuit.component import Component
     from simulator.circuit.island import Island
-    from simulator.parts.part import Part
 
 CONTACT_OHMS = 0.05
 OUTPUT_OHMS = 25.0
@@ -55,7 +55,7 @@ class Net:
 class Pin:
     """A part's pin."""
 
-    def __init__(self, part: "Part", name: str) -> None:
+    def __init__(self, part: "Component", name: str) -> None:
         self.part = part
         self.name = name
         self.net = Net()

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from simulator.circuit.circuit import Circuit
+from simulator.circuit.component import Component
 from simulator.circuit.island import Island
 from simulator.circuit.nets import Element, Net, Pin, Resistor, Source
 from simulator.circuit.solver import reachable
-from simulator.parts.part import Part
 
 WIRE_OHMS = 0.05
 
@@ -35,7 +35,7 @@ def partition(circuit: Circuit) -> list[Island]:
     return islands
 
 
-def _can_lose_power(part: Part) -> bool:
+def _can_lose_power(part: Component) -> bool:
     return part.power is not None and any(pin.net.rail_volts is None for pin in part.power.pins)
 
 
@@ -73,13 +73,13 @@ def _islands(circuit: Circuit, nets: list[Net]) -> list[Island]:
 
 def _mark_urgent(circuit: Circuit, islands: list[Island]) -> None:
     """A part answers if it can change an island that a chip reads, or that another answering part watches."""
-    changed_by: dict[Island | None, list[Part]] = defaultdict(list)
+    changed_by: dict[Island | None, list[Component]] = defaultdict(list)
     for element in circuit.elements:
         if element.is_variable:
             changed_by[element.island].append(element.pins[0].part)
     waiting = [part for island in islands if island.chip_pins for part in changed_by[island]]
     waiting += circuit.boards
-    answering: set[Part] = set()
+    answering: set[Component] = set()
     while waiting:
         part = waiting.pop()
         if part not in answering:

@@ -7,7 +7,7 @@ from simulator.circuit.nets import Net
 from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
-    from simulator.parts.part import Part
+    from simulator.circuit.component import Component
 
 RISING_EDGE_MODES = (0, 3)
 
@@ -32,7 +32,7 @@ class SpiPort:
     """A device on its pins."""
 
     def __init__(
-        self, part: "Part", device: SpiDevice, clock: str, data_in: str, data_out: str | None
+        self, part: "Component", device: SpiDevice, clock: str, data_in: str, data_out: str | None
     ) -> None:
         self.part, self.device = part, device
         self.clock, self.data_in = part.pin(clock), part.pin(data_in)

@@ -38,7 +38,10 @@ def _none_if_damaged(read: Callable[[int], Answer]) -> Callable[[int], Answer | 
 
 
 class DebugInfo:
-    """Addresses count bytes. Code that the linker dropped is described at address 0, and is passed over."""
+    """Maps addresses to source lines, from DWARF.
+
+    Addresses count bytes. Code that the linker dropped is described at address 0, and is passed over.
+    """
 
     def __init__(self, elf: bytes, project: Path | None) -> None:
         self._elf, self._project = elf, project

@@ -25,7 +25,10 @@ class Symbol(NamedTuple):
 
 
 class AvrElf:
-    """Raises InputError, with a clause that says what is wrong."""
+    """An AVR program's ELF file.
+
+    Raises InputError, with a clause that says what is wrong.
+    """
 
     def __init__(self, content: bytes) -> None:
         self._content = content

@@ -17,7 +17,10 @@ _LEFT_AS_WRITTEN = "!#$%&'()*+,/:;=?@[]~"
 
 
 class Call:
-    """It is over when it has a `response` or a `problem`. Raises InputError for what HTTP cannot carry."""
+    """An HTTP request to a board.
+
+    It is over when it has a `response` or a `problem`. Raises InputError for what HTTP cannot carry.
+    """
 
     def __init__(self, request: Request, port: int = 80) -> None:
         import h11

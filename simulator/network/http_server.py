@@ -33,7 +33,10 @@ _WITHOUT_BODY = (204, 304)
 
 @dataclass(frozen=True)
 class Answer:
-    """Raises InputError if it could not be sent."""
+    """A response that the simulated HTTP server gives.
+
+    Raises InputError if it could not be sent.
+    """
 
     pattern: RequestPattern
     response: Response

@@ -41,7 +41,7 @@ class Link(Enum):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AccessPoint:
     ssid: str
     is_open: bool
     mac: bytes = ROUTER_MAC
@@ -58,7 +58,7 @@ class Station:
         self.rejoins = True
         """Whether it joins again by itself when WiFi returns."""
         self.static_ip: str | None = None
-        self.access_point: Sighting | None = None
+        self.access_point: AccessPoint | None = None
         self.access_point_ip = ACCESS_POINT_IP
         self.on_link: list[Callable[[Link], None]] = []
         """Told of each change, in either thread. They must not wait."""
@@ -90,17 +90,17 @@ class Station:
     def leave(self) -> None:
         self._set_link(Link.IDLE)
 
-    def scan(self) -> list[Sighting]:
+    def scan(self) -> list[AccessPoint]:
         """The caller spends SCAN_NS."""
-        routers = [Sighting("Wokwi-GUEST", is_open=True)]
+        routers = [AccessPoint("Wokwi-GUEST", is_open=True)]
         if self.ssid not in ("", routers[0].ssid):
-            routers.append(Sighting(self.ssid, is_open=False))
+            routers.append(AccessPoint(self.ssid, is_open=False))
         others = [each.access_point for each in self.network.stations.values() if each is not self]
         return [*(routers if self.network.is_wifi_up else ()), *filter(None, others)]
 
     def start_access_point(self, ssid: str, *, is_open: bool = True) -> None:
-        sighting = Sighting(ssid, is_open, self.mac[:-1] + bytes([self.mac[-1] + 1]))
-        self.access_point = sighting
+        access_point = AccessPoint(ssid, is_open, self.mac[:-1] + bytes([self.mac[-1] + 1]))
+        self.access_point = access_point
         self.note("Opened an access point", f"'{ssid}' at {self.access_point_ip}")
 
     def stop_access_point(self) -> None:

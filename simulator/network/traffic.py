@@ -18,7 +18,7 @@ def excerpt(data: bytes | str) -> str:
 
 
 @dataclass
-class Happening:
+class TrafficCount:
     what: str
     is_problem: bool
     count: int = 0
@@ -28,73 +28,76 @@ class Happening:
 
 
 class Tally:
-    """Things of one kind are counted together, in the order in which each kind first happened."""
+    """A summary of the network's traffic.
+
+    Things of one kind are counted together, in the order in which each kind first happened.
+    """
 
     def __init__(self) -> None:
-        self.kinds: dict[str, Happening] = {}
+        self.kinds: dict[str, TrafficCount] = {}
 
     def note(self, at_ns: int, what: str, detail: bytes | str = "", *, is_problem: bool = False) -> None:
         if what not in self.kinds and len(self.kinds) >= MOST_KINDS:
             what, detail = "Further problems" if is_problem else "Further traffic", what
-        kind = self.kinds.setdefault(what, Happening(what, is_problem))
+        kind = self.kinds.setdefault(what, TrafficCount(what, is_problem))
         kind.count += 1
         kind.last_ns, kind.detail = at_ns, excerpt(detail)
 
 
-class Letter(Protocol):
+class InboxItem(Protocol):
     @property
     def subject(self) -> str:
-        """Letters with the same subject are matched in order."""
+        """Items with the same subject are matched in order."""
 
     @property
     def size(self) -> int: ...
 
 
-L = TypeVar("L", bound=Letter)
+Item = TypeVar("Item", bound=InboxItem)
 
 
-class Inbox(Generic[L]):
+class Inbox(Generic[Item]):
     """What has come and no check has consumed. When it is full, the oldest go."""
 
     def __init__(self) -> None:
         self.arrivals = 0
-        self._letters: deque[tuple[int, L]] = deque()
+        self._items: deque[tuple[int, Item]] = deque()
         """Each with the time at which it came."""
         self._bytes = 0
         self._opens_at_ns = 0
 
-    def __iter__(self) -> Iterator[L]:
-        return (letter for _, letter in self._letters)
+    def __iter__(self) -> Iterator[Item]:
+        return (item for _, item in self._items)
 
-    def add(self, at_ns: int, letter: L) -> None:
+    def add(self, at_ns: int, item: Item) -> None:
         if at_ns < self._opens_at_ns:
             return
         self.arrivals += 1
-        self._letters.append((at_ns, letter))
-        self._bytes += letter.size
-        while len(self._letters) > MOST_KEPT or self._bytes > MOST_KEPT_BYTES:
-            self._bytes -= self._letters.popleft()[1].size
+        self._items.append((at_ns, item))
+        self._bytes += item.size
+        while len(self._items) > MOST_KEPT or self._bytes > MOST_KEPT_BYTES:
+            self._bytes -= self._items.popleft()[1].size
 
-    def take(self, fits: Callable[[L], bool], *, since: int = 0) -> L | None:
+    def take(self, fits: Callable[[Item], bool], *, since: int = 0) -> Item | None:
         """The oldest that fits, of those that came after `arrivals` was `since`.
 
         Older ones with its subject go with it, so that two checks in a row also check the order.
         """
-        letters = self._letters
-        for place in range(max(0, len(letters) - (self.arrivals - since)), len(letters)):
-            if fits(found := letters[place][1]):
-                self._letters = deque(
-                    each for at, each in enumerate(letters) if at > place or each[1].subject != found.subject
+        items = self._items
+        for place in range(max(0, len(items) - (self.arrivals - since)), len(items)):
+            if fits(found := items[place][1]):
+                self._items = deque(
+                    each for at, each in enumerate(items) if at > place or each[1].subject != found.subject
                 )
                 self._bytes = sum(each.size for each in self)
                 return found
         return None
 
-    def discard_before(self, at_ns: int) -> list[L]:
+    def discard_before(self, at_ns: int) -> list[Item]:
         """Drops what came before that time, and whatever still does. Gives what it dropped."""
         dropped = []
-        while self._letters and self._letters[0][0] < at_ns:
-            dropped.append(self._letters.popleft()[1])
+        while self._items and self._items[0][0] < at_ns:
+            dropped.append(self._items.popleft()[1])
             self._bytes -= dropped[-1].size
         self._opens_at_ns = max(self._opens_at_ns, at_ns)
         return dropped

@@ -9,7 +9,10 @@ MOST_WAITING = 32
 
 
 class Datagrams:
-    """Send with `Station.send_to`."""
+    """A board's UDP socket.
+
+    Send with `Station.send_to`.
+    """
 
     def __init__(self, port: int) -> None:
         self.port = port

@@ -20,6 +20,8 @@ class A4988(Part):
     State: `enabled`, `microsteps`, and `pulses`, the clockwise ones less the others.
     """
 
+    types = ("wokwi-a4988",)
+    sample_wiring = "STEP=3 DIR=2 ENABLE=GND RESET=VCC SLEEP=VCC"
     pins = ("ENABLE", "MS1", "MS2", "MS3", "RESET", "SLEEP", "STEP", "DIR", "VDD", "GND", "VMOT", *_OUTPUTS)
 
     def setup(self) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 
 from simulator.boards.catalog import Board, board_of_part
 from simulator.circuit import check
-from simulator.circuit.attributes import check_attributes
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.circuit.nets import Pin
 from simulator.circuit.partition import partition
 from simulator.errors import InputError, nearest
+from simulator.parts.attributes import check_attributes
 from simulator.parts.board import BoardPart
 from simulator.parts.catalog import DECORATIONS, PART_TYPES, find_part
 from simulator.parts.part import Part
@@ -66,10 +66,10 @@ def _add_parts(circuit: Circuit, diagram: Diagram, own_parts: Mapping[str, type[
     """Raises one InputError for all the wired parts that are not simulated."""
     wired = {end.rpartition(":")[0] for wire in diagram.wires for end in wire}
     missing: dict[str, list[str]] = {}
-    kinds: list[tuple[PartEntry, type[Part]]] = []
+    kinds: list[tuple[PartEntry, type[Part] | None]] = []
     for entry in diagram.parts:
         if board_of_part(entry.type):
-            kinds.append((entry, BoardPart))
+            kinds.append((entry, None))
         elif kind := own_parts.get(entry.type) or find_part(entry.type):
             kinds.append((entry, kind))
         elif entry.type in DECORATIONS:
@@ -84,7 +84,7 @@ def _add_parts(circuit: Circuit, diagram: Diagram, own_parts: Mapping[str, type[
     for entry, kind in kinds:
         if entry.id in circuit.parts:
             raise InputError(f"{diagram.place(entry.id)}: two parts have the id '{entry.id}'.")
-        circuit.parts[entry.id] = kind(circuit, entry, diagram)
+        circuit.parts[entry.id] = kind(circuit, entry, diagram) if kind else BoardPart(circuit, entry)
 
 
 def _not_simulated(diagram: Diagram, part_type: str, ids: list[str]) -> str:

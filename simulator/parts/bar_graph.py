@@ -17,6 +17,8 @@ class BarGraph(Part):
     State: `count` of those that are lit, and `bars`, as in "###......." with LED 1 first.
     """
 
+    types = ("wokwi-led-bar-graph",)
+    sample_wiring = "A1~2 C1=GND A2~3 C2=GND"
     pins = tuple(f"{side}{number}" for side in "AC" for number in _NUMBERS)
 
     def setup(self) -> None:

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from simulator.boards.catalog import board_of_part
 from simulator.circuit.chip_pin import ChipPin
 from simulator.circuit.circuit import Circuit
-from simulator.circuit.diagram import Diagram, PartEntry
+from simulator.circuit.component import Component
+from simulator.circuit.diagram import PartEntry
 from simulator.circuit.i2c import MOST_SERIES_OHMS, WiredI2cBus
 from simulator.circuit.nets import Net, Resistor
 from simulator.circuit.spi import WiredSpiBus
 from simulator.engine import Engine, Listener, PinChanges, StretchingEngine
 from simulator.errors import InputError
-from simulator.parts.part import Part
 
 if TYPE_CHECKING:
     from simulator.network.station import Station
@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 RESET_PULL_UP_OHMS = 10_000
 
 
-class BoardPart(Part):
+class BoardPart(Component):
     """A microcontroller board. Pulling RESET low and letting it go resets it."""
 
-    def __init__(self, circuit: Circuit, entry: PartEntry, diagram: Diagram) -> None:
+    ignored_attributes = ("env", "builder", "cpuFrequency", "serialInterface", "psramType", "firmwareOffset")
+    unmodelled_attributes: ClassVar = {"flashSize": "4", "psramSize": "", "macAddress": "24:0a:c4:00:01:10"}
+
+    def __init__(self, circuit: Circuit, entry: PartEntry) -> None:
         board = board_of_part(entry.type)
         assert board
         self.board = board
@@ -41,7 +44,7 @@ class BoardPart(Part):
         """While its engine is given a pin's voltage."""
         self.last_change_ns = 0
         """The latest of its pin changes that were put on the clock."""
-        super().__init__(circuit, entry, diagram)
+        super().__init__(circuit, entry)
         circuit.boards.append(self)
 
     def own_name(self, name: str) -> str | None:

@@ -1,6 +1,8 @@
 """Parts that only join wires."""
 
 import re
+from collections.abc import Sequence
+from typing import ClassVar
 
 from simulator.parts.part import Part
 
@@ -12,6 +14,8 @@ class Breadboard(Part):
     """Holes are named `5t.a` to `5t.e` and `5b.f` to `5b.j`, and those of the rails `tp.1`, `tn.1`,
     `bp.1` and `bn.1`."""
 
+    types: ClassVar[Sequence[str]] = ("wokwi-breadboard", "wokwi-breadboard-half")
+    sample_wiring = "tp.1=VCC tn.1=GND 5t.a=2"
     only_joins = True
 
     def own_name(self, name: str) -> str | None:
@@ -21,8 +25,15 @@ class Breadboard(Part):
         return strip if is_rail or (hole and 1 <= int(strip[:-1][:9]) <= _COLUMNS[self.type]) else None
 
 
+class MiniBreadboard(Breadboard):
+    types = ("wokwi-breadboard-mini",)
+    sample_wiring = "5t.a=2 7t.a=GND"
+
+
 class Junction(Part):
     """A point where wires meet."""
 
+    types = ("wokwi-junction",)
+    sample_wiring = "J=2"
     pins = ("J",)
     only_joins = True

@@ -23,6 +23,9 @@ class Buzzer(Part):
     active buzzer.
     """
 
+    types = ("wokwi-buzzer",)
+    ignored_attributes = ("volume", "mode")
+    sample_wiring = "1=GND 2=8"
     pins = ("1", "2")
 
     def setup(self) -> None:

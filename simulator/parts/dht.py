@@ -22,6 +22,8 @@ class Dht22(Part):
     Read it at most every 2 s. State: `readings`, a count.
     """
 
+    types = ("wokwi-dht22",)
+    sample_wiring = "SDA=2"
     pins = ("VCC", "SDA", "NC", "GND")
     aliases: ClassVar = {"DATA": "SDA", "OUT": "SDA"}
     controls: ClassVar = {"temperature": Control(-40, 80, 24, "°C"), "humidity": Control(0, 100, 40, "%")}
@@ -91,6 +93,7 @@ class Dht11(Dht22):
     Read it at most once a second. State: `readings`, a count.
     """
 
+    types = ("wokwi-dht11",)
     controls: ClassVar = {**Dht22.controls, "temperature": Control(0, 50, 24, "°C")}
     start_ns = 18 * MS
     interval_ns = SECOND

@@ -14,6 +14,8 @@ class DipSwitch(Part):
     They bounce for 1 ms unless the attribute `bounce` is 0.
     """
 
+    types = ("wokwi-dip-switch-8",)
+    sample_wiring = "1a=2 1b=GND 2a=3 2b=GND"
     pins = tuple(f"{number}{side}" for number in NUMBERS for side in "ab")
     controls: ClassVar = {f"switch{number}": SWITCH for number in NUMBERS}
 

@@ -41,6 +41,8 @@ class Ds1307(Part, I2cRegisters):
     always 2025-01-01T00:00:00. Setting `unixTime` moves the clock. State: `time` (ISO 8601), `running`.
     """
 
+    types = ("wokwi-ds1307",)
+    needs_five_volts = True
     pins = ("GND", "5V", "SDA", "SCL", "SQW")
     aliases: ClassVar = {"VCC": "5V"}
     controls: ClassVar = {

@@ -34,6 +34,8 @@ class Ds18b20(Part):
     State: `address`, `resolution`, `parasite`, `conversions`.
     """
 
+    types = ("wokwi-ds18b20", "board-ds18b20")
+    sample_wiring = "DQ=2"
     pins = ("VCC", "DQ", "GND")
     controls: ClassVar = {"temperature": Control(-55, 125, 22, "°C")}
 

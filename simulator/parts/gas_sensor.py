@@ -17,6 +17,9 @@ class GasSensor(Part):
     it. State: `alarm`.
     """
 
+    types = ("wokwi-gas-sensor",)
+    sample_wiring = "AO=A0 DO=2"
+    needs_five_volts = True
     pins = ("VCC", "GND", "DO", "AO")
     aliases: ClassVar = {"AOUT": "AO", "DOUT": "DO"}
     controls: ClassVar = {"ppm": Control(0, 100_000, 400, "ppm")}

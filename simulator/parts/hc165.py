@@ -14,6 +14,8 @@ class Hc165(Part, SpiDevice):
     bit out and DS in. Chain Q7 to the next one's DS. State: `value`, the register.
     """
 
+    types = ("wokwi-74hc165",)
+    sample_wiring = "PL=9 CP=13 Q7=12 CE=GND"
     pins = (*INPUTS, "PL", "CP", "CE", "DS", "Q7", "Q7_N", "VCC", "GND")
     spi_modes = SPI_MODES
 

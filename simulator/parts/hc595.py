@@ -13,6 +13,8 @@ class Hc595(Part, SpiDevice):
     State: `value`, the latched byte with Q0 as its lowest bit; `enabled`.
     """
 
+    types = ("wokwi-74hc595",)
+    sample_wiring = "DS=11 SHCP=13 STCP=10 OE=GND MR=VCC"
     pins = ("DS", "SHCP", "STCP", "OE", "MR", *_OUTPUTS, "Q7S", "VCC", "GND")
 
     def setup(self) -> None:

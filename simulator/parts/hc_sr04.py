@@ -22,6 +22,9 @@ class HcSr04(Part):
     Outside 2 to 400 cm nothing echoes, and it is high for 38 ms. State: `measurements`, a count.
     """
 
+    types = ("wokwi-hc-sr04",)
+    sample_wiring = "TRIG=3 ECHO=2"
+    needs_five_volts = True
     pins = ("VCC", "TRIG", "ECHO", "GND")
     controls: ClassVar = {"distance": Control(0, 10_000, FARTHEST_CM, "cm")}
 

@@ -24,6 +24,9 @@ class Hx711(Part):
     load. State: `gain`, `sleeping`, `readings`.
     """
 
+    types = ("wokwi-hx711",)
+    ignored_attributes = ("type", "weight")
+    sample_wiring = "DT=2 SCK=3"
     pins = ("VCC", "DT", "SCK", "GND")
     controls: ClassVar = {"load": Control(-1e6, 1e6, unit="kg")}
 

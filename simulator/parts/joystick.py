@@ -13,6 +13,8 @@ class Joystick(Part):
     `pressed` joins SEL, which has no pull-up, to GND. It bounces unless the attribute `bounce` is 0.
     """
 
+    types = ("wokwi-analog-joystick",)
+    sample_wiring = "HORZ=A0 VERT=A1 SEL=2"
     pins = ("VCC", "VERT", "HORZ", "SEL", "GND")
     controls: ClassVar = {"x": Control(-1, 1), "y": Control(-1, 1), "pressed": SWITCH}
 

@@ -20,6 +20,8 @@ class Keypad(Part):
     one is named as R2C3; `bounce` (0). State: `pressed`, a list of labels.
     """
 
+    types = ("wokwi-membrane-keypad",)
+    sample_wiring = "R1=9 R2=8 R3=7 R4=6 C1=5 C2=4 C3=3 C4=2"
     pins = ("R1", "R2", "R3", "R4", "C1", "C2", "C3", "C4")
     controls: ClassVar = dict.fromkeys(LABELS, SWITCH)
 

@@ -18,6 +18,8 @@ class Ky040(Part):
     none, to GND, and bounces unless the attribute `bounce` is 0. State: `turning`.
     """
 
+    types = ("wokwi-ky-040",)
+    sample_wiring = "CLK=2 DT=3 SW=4"
     pins = ("CLK", "DT", "SW", "VCC", "GND")
     controls: ClassVar = {"position": Control(-1e6, 1e6, unit="detents", whole=True), "pressed": SWITCH}
 

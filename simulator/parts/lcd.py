@@ -40,6 +40,11 @@ class Lcd1602(Part, I2cDevice):
     `backlight`; `cursor`, as [column, row] while it shows.
     """
 
+    types = ("wokwi-lcd1602",)
+    ignored_attributes = ("background", "i2cAddress", "i2c-address")
+    sample_wiring = "RS=12 E=11 D4=5 D5=4 D6=3 D7=2 RW=GND A~5V K=GND"
+    sample_supply = "5V"
+    needs_five_volts = True
     pins = ("VSS", "VDD", "V0", "RS", "RW", "E", *_DATA_PINS, "A", "K", "SDA", "SCL")
     size = (16, 2)
 
@@ -143,6 +148,7 @@ class Lcd1602(Part, I2cDevice):
 
 
 class Lcd2004(Lcd1602):
+    types = ("wokwi-lcd2004",)
     __doc__ = (Lcd1602.__doc__ or "").replace("16x2", "20x4")
     size = (20, 4)
 

@@ -6,6 +6,9 @@ from simulator.parts.part import Part, State
 class Led(Part):
     """An LED, from anode A to cathode C. State: `lit`, and `brightness` from 0 to 1, which follows PWM."""
 
+    types = ("wokwi-led",)
+    ignored_attributes = ("lightColor", "gamma", "flip", "fps")
+    sample_wiring = "A~9 C=GND"
     pins = ("A", "C")
 
     def setup(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import ClassVar
 
 from simulator.parts.part import Part, State
 
@@ -15,6 +16,10 @@ class LogicAnalyzer(Part):
     often that has changed.
     """
 
+    types = ("wokwi-logic-analyzer",)
+    ignored_attributes = ("bufferSize", "channelNames", "triggerPin", "triggerLevel")
+    unmodelled_attributes: ClassVar = {"triggerMode": "off", "filename": ""}
+    sample_wiring = "D0=2 D1=3 GND=GND"
     pins = (*_CHANNELS, "GND")
 
     def setup(self) -> None:

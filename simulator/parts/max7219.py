@@ -26,6 +26,9 @@ class Max7219(Part, SpiDevice):
     `on` and `brightness` from 0 to 15.
     """
 
+    types = ("wokwi-max7219-matrix",)
+    sample_wiring = "DIN=MOSI CLK=SCK CS=SS"
+    sample_supply = "5V"
     pins = ("V+", "GND", "DIN", "CS", "CLK", "DOUT")
     aliases: ClassVar = {"VCC": "V+"}
 

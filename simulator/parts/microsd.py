@@ -14,6 +14,8 @@ IN_IDLE_STATE, ALL_ONES = 0x01, 0xFF
 class MicroSd(Part, SpiDevice):
     """A blank card on SPI, for the SD library of ESP32 sketches. Other drivers are not simulated."""
 
+    types = ("wokwi-microsd-card",)
+    sample_wiring = "DI=MOSI DO=MISO SCK=SCK CS=SS"
     pins = ("CD", "DO", "GND", "SCK", "VCC", "DI", "CS")
 
     def setup(self) -> None:

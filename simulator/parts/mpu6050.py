@@ -51,6 +51,7 @@ class Mpu6050(Part, I2cRegisters):
     auxiliary bus. State: `address`, `sleeping`, `accelRange` (g), `gyroRange` (°/s).
     """
 
+    types = ("wokwi-mpu6050",)
     pins = ("VCC", "GND", "SCL", "SDA", "XDA", "XCL", "AD0", "INT")
     controls: ClassVar = {
         **{name: Control(-16, 16, int(name == "accelZ"), "g") for name in ACCELERATIONS},

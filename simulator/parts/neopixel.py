@@ -1,6 +1,7 @@
 """WS2812 pixels: one, or a strip, ring or matrix of them."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from simulator.parts.drawing import LED_PIXELS, rgb_picture
 from simulator.parts.part import Part, State
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MOST_SIDE = 256
+_LOOKS = ("pixelShape", "pixelSize", "brightness", "matrixBrightness")
 
 
 class NeoPixel(Part):
@@ -18,6 +20,9 @@ class NeoPixel(Part):
     State: `lit`; `color`, as in "#ff8000"; and `count` and `pixels`, as a strip has them.
     """
 
+    types: ClassVar[Sequence[str]] = ("wokwi-neopixel",)
+    sample_wiring = "DIN=6"
+    sample_supply = "5V"
     pins = ("VDD", "VSS", "DIN", "DOUT")
 
     def _shape(self) -> tuple[int, int]:
@@ -97,6 +102,9 @@ class LedStrip(NeoPixel):
     State: `pixels`, as in ["#ff8000", "#000000"]; `lit`; `count` of lit pixels; their `color`, or "mixed".
     """
 
+    types = ("wokwi-led-strip",)
+    ignored_attributes = _LOOKS
+
     def _shape(self) -> tuple[int, int]:
         return 1, int(self.number("pixels", 8, 1, MOST_PIXELS))
 
@@ -107,6 +115,8 @@ class LedRing(NeoPixel):
     State: `pixels`, as in ["#ff8000", "#000000"]; `lit`; `count` of lit pixels; their `color`, or "mixed".
     """
 
+    types = ("wokwi-led-ring",)
+    ignored_attributes = _LOOKS
     pins = ("VCC", "GND", "DIN", "DOUT")
 
     def _shape(self) -> tuple[int, int]:
@@ -120,6 +130,9 @@ class LedMatrix(NeoPixel):
     State: `pixels` in the order sent, as in ["#ff8000", "#000000"]; `lit`; `count` of lit pixels; their
     `color`, or "mixed".
     """
+
+    types = ("wokwi-led-matrix", "wokwi-neopixel-matrix", "wokwi-neopixel-canvas")
+    ignored_attributes = _LOOKS
 
     def _shape(self) -> tuple[int, int]:
         layouts = ("progressive", "serpentine")

@@ -16,6 +16,8 @@ class Ntc(Part):
     Attribute: `beta` (3950).
     """
 
+    types = ("wokwi-ntc-temperature-sensor",)
+    sample_wiring = "OUT=A0"
     pins = ("VCC", "OUT", "GND")
     controls: ClassVar = {"temperature": Control(-55, 150, 24, "°C")}
 

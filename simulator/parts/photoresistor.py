@@ -16,6 +16,8 @@ class Photoresistor(Part):
     another supply). DO is high while AO is above it. State: `dark`.
     """
 
+    types = ("wokwi-photoresistor-sensor",)
+    sample_wiring = "AO=A0 DO=2"
     pins = ("VCC", "GND", "DO", "AO")
     controls: ClassVar = {"lux": Control(0, 200_000, 500, "lx")}
 

@@ -15,6 +15,9 @@ class Pir(Part):
     With the attribute `retrigger` at 0, the delay counts from the rise. State: `triggered`.
     """
 
+    types = ("wokwi-pir-motion-sensor",)
+    sample_wiring = "OUT=2"
+    needs_five_volts = True
     pins = ("VCC", "OUT", "GND")
     controls: ClassVar = {"motion": SWITCH}
 

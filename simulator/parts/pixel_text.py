@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby, product
 
+from simulator.images.micropython_wasm import framebuf_glyphs
 from simulator.parts.font import GLYPHS, SCREEN_CHARACTERS
 
 SIZES = (1, 2, 3, 4)
@@ -33,8 +34,6 @@ class _Font:
 @cache
 def _fonts() -> tuple[_Font, ...]:
     """Adafruit GFX's, and that of MicroPython's framebuf."""
-    from simulator.api_level.micropython.binary import framebuf_glyphs
-
     return _Font({each: GLYPHS[each] + b"\0" for each in SCREEN_CHARACTERS}), _Font(framebuf_glyphs())
 
 

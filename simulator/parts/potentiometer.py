@@ -1,5 +1,6 @@
 """The rotary and slide potentiometers."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from simulator.parts.part import Control, Part
@@ -23,6 +24,9 @@ class Potentiometer(Part):
     """A 10 kΩ track with its wiper on SIG, at GND for position 0. The attribute `value` gives it as
     0 to 1023."""
 
+    types = ("wokwi-potentiometer",)
+    ignored_attributes: ClassVar[Sequence[str]] = ("value",)
+    sample_wiring = "SIG=A0"
     pins = ("GND", "SIG", "VCC")
     controls: ClassVar = {"position": Control(0, 1)}
 
@@ -34,3 +38,8 @@ class Potentiometer(Part):
 
     def apply_controls(self) -> None:
         self._track.move(self.control("position"))
+
+
+class SlidePotentiometer(Potentiometer):
+    types = ("wokwi-slide-potentiometer",)
+    ignored_attributes = ("value", "travelLength")

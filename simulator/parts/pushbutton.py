@@ -12,6 +12,9 @@ class Pushbutton(Part):
     It bounces for 1 ms unless the attribute `bounce` is 0.
     """
 
+    types = ("wokwi-pushbutton", "wokwi-pushbutton-6mm")
+    ignored_attributes = ("key", "xray")
+    sample_wiring = "1.l=2 2.l=GND"
     pins = ("1", "2")
     aliases: ClassVar = {"1.l": "1", "1.r": "1", "2.l": "2", "2.r": "2"}
     controls: ClassVar = {"pressed": SWITCH}

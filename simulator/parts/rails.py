@@ -6,6 +6,8 @@ from simulator.parts.part import Part
 class Vcc(Part):
     """A supply. The attribute `voltage` is the board's own by default."""
 
+    types = ("wokwi-vcc",)
+    sample_wiring = "VCC=VCC"
     pins = ("VCC",)
 
     def setup(self) -> None:
@@ -15,6 +17,8 @@ class Vcc(Part):
 class Gnd(Part):
     """The ground."""
 
+    types = ("wokwi-gnd",)
+    sample_wiring = "GND=GND"
     pins = ("GND",)
 
     def setup(self) -> None:

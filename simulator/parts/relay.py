@@ -1,5 +1,7 @@
 """The relays."""
 
+from typing import ClassVar
+
 from simulator.parts.part import Part, State
 
 COIL_OHMS = 125
@@ -38,6 +40,9 @@ class RelayModule(_Relay):
     State: `energized`, and `switches`, how often that has changed.
     """
 
+    types = ("wokwi-relay-module",)
+    sample_wiring = "IN=7"
+    sample_supply = "5V"
     pins = ("VCC", "GND", "IN", "COM", "NO", "NC")
 
     def setup(self) -> None:
@@ -58,6 +63,9 @@ class Ks2eRelay(_Relay):
     State: `energized`, and `switches`, how often that has changed.
     """
 
+    types = ("wokwi-ks2e-m-dc5",)
+    unmodelled_attributes: ClassVar = {"bounce": "0"}
+    sample_wiring = "COIL1=7 COIL2=GND"
     pins = ("COIL1", "COIL2", "P1", "NO1", "NC1", "P2", "NO2", "NC2")
 
     def setup(self) -> None:

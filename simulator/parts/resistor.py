@@ -9,6 +9,8 @@ MOST_OHMS = 1e12
 class FixedResistor(Part):
     """A resistor. The attribute `value` is in ohms, as in 220 or 4.7k; 1000 by default."""
 
+    types = ("wokwi-resistor",)
+    sample_wiring = "1=2 2=GND"
     pins = ("1", "2")
 
     def setup(self) -> None:

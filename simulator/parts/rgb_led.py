@@ -12,6 +12,9 @@ class RgbLed(Part):
     State: `lit`; `red`, `green` and `blue` from 0 to 1, which follow PWM; `color`, as in "#ff8000".
     """
 
+    types = ("wokwi-rgb-led",)
+    ignored_attributes = ("fps",)
+    sample_wiring = "R~9 G~10 B~11 COM=VCC"
     pins = ("R", "G", "B", "COM")
 
     def setup(self) -> None:

@@ -18,6 +18,10 @@ class Servo(Part):
     State: `angle` and `pulse_us`, both null before the first pulse; `driven`, while pulses come.
     """
 
+    types = ("wokwi-servo",)
+    ignored_attributes = ("horn", "hornColor")
+    sample_wiring = "PWM=9"
+    sample_supply = "5V"
     pins = ("GND", "V+", "PWM")
     aliases: ClassVar = {"VCC": "V+"}
 

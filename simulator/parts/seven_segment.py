@@ -25,6 +25,8 @@ class SevenSegment(Part):
     `colon`.
     """
 
+    types = ("wokwi-7segment",)
+    sample_wiring = "A~2 B~3 C~4 D~5 E~6 F~7 G~8 COM=VCC"
     pins = (*_SEGMENTS, "COM", "DIG1", "DIG2", "DIG3", "DIG4", "CLN")
 
     def setup(self) -> None:

@@ -12,6 +12,8 @@ class SlideSwitch(Part):
     It bounces for 1 ms unless the attribute `bounce` is 0.
     """
 
+    types = ("wokwi-slide-switch",)
+    sample_wiring = "1=GND 2=2 3=VCC"
     pins = ("1", "2", "3")
     controls: ClassVar = {"value": SWITCH}
 

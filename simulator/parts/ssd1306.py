@@ -26,6 +26,8 @@ class Ssd1306(Part, I2cDevice):
     from 0 to 255.
     """
 
+    types = ("board-ssd1306",)
+    unmodelled_attributes: ClassVar = {"width": "128", "height": "64"}
     pins: tuple[str, ...] = ("GND", "VCC", "SCL", "SDA")
 
     def _supply_pin(self) -> str:
@@ -72,6 +74,8 @@ class Ssd1306(Part, I2cDevice):
 
 
 class Ssd1306Breakout(Ssd1306):
+    types = ("wokwi-ssd1306",)
+    unmodelled_attributes: ClassVar[dict[str, str]] = {}
     __doc__ = (Ssd1306.__doc__ or "").replace("on I2C", "on I2C only (DATA is SDA and CLK is SCL)")
     pins = ("DATA", "CLK", "DC", "RST", "CS", "3V3", "GND", "VIN")
     aliases: ClassVar = {"SDA": "DATA", "SCL": "CLK", "VCC": "VIN"}

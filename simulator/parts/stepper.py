@@ -21,6 +21,9 @@ class StepperMotor(Part):
     State: `steps` from the start, positive clockwise; `angle` from 0 to 360; `turns`; `energized`.
     """
 
+    types = ("wokwi-stepper-motor",)
+    ignored_attributes = ("arrow", "display", "size")
+    sample_wiring = "A+=8 A-=9 B+=10 B-=11"
     pins = ("A-", "A+", "B+", "B-")
 
     def setup(self) -> None:

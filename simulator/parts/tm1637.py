@@ -24,6 +24,8 @@ class Tm1637(Part):
     `colon`; `on`; `brightness` from 0 to 7.
     """
 
+    types = ("wokwi-tm1637-7segment",)
+    sample_wiring = "CLK=2 DIO=3"
     pins = ("CLK", "DIO", "VCC", "GND")
 
     def setup(self) -> None:

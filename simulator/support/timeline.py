@@ -1,4 +1,4 @@
-"""Virtual time as hosted firmware spends it."""
+"""Virtual time as the firmware of an API-level engine spends it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,10 @@ from simulator.support.clock import NEVER_NS, Clock
 
 
 class Timeline:
-    """Firmware acts only before `limit_ns`. What the circuit does at that very time so always comes first."""
+    """An API-level engine's virtual time and alarms.
+
+    Firmware acts only before `limit_ns`. What the circuit does at that very time so always comes first.
+    """
 
     def __init__(self, start_ns: int, pause: Callable[[], None]) -> None:
         self.now_ns = start_ns

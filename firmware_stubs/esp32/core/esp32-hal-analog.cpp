@@ -5,7 +5,8 @@
 
 extern "C" {
 SIM_IMPORT(analog.open) bool host_analog_open(int pin);
-SIM_IMPORT(analog.microvolts) int host_analog_microvolts(int pin);
+SIM_IMPORT(analog.counts) int host_analog_counts(int pin, int attenuation, int bits);
+SIM_IMPORT(analog.millivolts) int host_analog_millivolts(int pin, int attenuation);
 SIM_IMPORT(analog.channel) int host_analog_channel(int pin);
 SIM_IMPORT(analog.write) bool host_analog_write(int pin, int value);
 SIM_IMPORT(analog.stop_writing) bool host_analog_stop_writing(int pin);
@@ -17,34 +18,30 @@ SIM_IMPORT(analog.listen_for_touch) void host_analog_listen_for_touch(int pin, S
 namespace {
 constexpr int NOT_OPEN = -1;
 constexpr uint64_t CONVERSION_NS = 40000;
-// An ideal converter, by attenuation. A real one is not linear near the ends.
-constexpr uint32_t FULL_SCALE_UV[ADC_ATTENDB_MAX] = {1100000, 1500000, 2200000, 3300000};
-constexpr uint32_t STEPS = 1 << SOC_ADC_RTC_MAX_BITWIDTH;
 
 struct Input {
-  SimAnswer microvolts;
+  SimAnswer counts, millivolts;
   uint8_t below_11db;
 };
 Input inputs[SOC_GPIO_PIN_COUNT];
 uint8_t result_bits = SOC_ADC_RTC_MAX_BITWIDTH;
 
-uint32_t fullScale(uint8_t pin) { return FULL_SCALE_UV[ADC_11db - inputs[pin % SOC_GPIO_PIN_COUNT].below_11db]; }
-
-uint32_t convert(uint8_t pin) {
+uint32_t convert(uint8_t pin, bool in_millivolts) {
   sim_spend_ns(CONVERSION_NS);
-  int found = pin < SOC_GPIO_PIN_COUNT ? SIM_POLL(inputs[pin].microvolts, host_analog_microvolts(pin)) : NOT_OPEN;
-  if (found == NOT_OPEN) return host_analog_open(pin) ? convert(pin) : 0;
-  return min((uint32_t)found, fullScale(pin));
+  int found = NOT_OPEN;
+  if (pin < SOC_GPIO_PIN_COUNT) {
+    Input &input = inputs[pin];
+    int attenuation = ADC_11db - input.below_11db;
+    found = in_millivolts ? SIM_POLL(input.millivolts, host_analog_millivolts(pin, attenuation))
+                          : SIM_POLL(input.counts, host_analog_counts(pin, attenuation, SOC_ADC_RTC_MAX_BITWIDTH));
+  }
+  if (found == NOT_OPEN) return host_analog_open(pin) ? convert(pin, in_millivolts) : 0;
+  return found;
 }
 }  // namespace
 
-uint16_t analogRead(uint8_t pin) {
-  uint32_t full_uv = fullScale(pin);
-  uint32_t steps = ((uint64_t)convert(pin) * STEPS + full_uv / 2) / full_uv;
-  return min(steps, STEPS - 1) << result_bits >> SOC_ADC_RTC_MAX_BITWIDTH;
-}
-
-uint32_t analogReadMilliVolts(uint8_t pin) { return (convert(pin) + 500) / 1000; }
+uint16_t analogRead(uint8_t pin) { return convert(pin, false) << result_bits >> SOC_ADC_RTC_MAX_BITWIDTH; }
+uint32_t analogReadMilliVolts(uint8_t pin) { return convert(pin, true); }
 bool adcAttachPin(uint8_t pin) { return host_analog_open(pin); }
 int8_t digitalPinToAnalogChannel(uint8_t pin) { return host_analog_channel(pin); }
 void analogSetWidth(uint8_t bits) { analogReadResolution(constrain(bits, 9, 12)); }
@@ -54,7 +51,10 @@ void analogReadResolution(uint8_t bits) {
 }
 
 void analogSetPinAttenuation(uint8_t pin, adc_attenuation_t attenuation) {
-  if (pin < SOC_GPIO_PIN_COUNT && attenuation < ADC_ATTENDB_MAX) inputs[pin].below_11db = ADC_11db - attenuation;
+  if (pin >= SOC_GPIO_PIN_COUNT || attenuation >= ADC_ATTENDB_MAX) return;
+  uint8_t below_11db = ADC_11db - attenuation;
+  // The kept answers were for the old attenuation.
+  if (inputs[pin].below_11db != below_11db) inputs[pin] = {{}, {}, below_11db};
 }
 
 void analogSetAttenuation(adc_attenuation_t attenuation) {

@@ -1,4 +1,4 @@
-"""A hosted chip's main serial port. The other end always uses the chip's own speed."""
+"""An API-level engine's main serial port. The other end always uses the chip's own speed."""
 
 from collections.abc import Callable
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from simulator.api_level.hardware.console import Console
+from simulator.api_level.hardware.firmware_thread import FirmwareThread
 from simulator.api_level.hardware.gpio import Gpio
-from simulator.api_level.hardware.turns import Turns
 from simulator.boards.board import Board
 from simulator.engine import Drive, Listener, Outside
 from simulator.position import Position
@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 UNFORESEEN_NS = 5000
 
 
-class HostedEngine:
-    """A subclass defines `boot`. What must survive a reset, it keeps in attributes of its own."""
+class ApiLevelEngine:
+    """The base of the engines that simulate an API and not a processor.
+
+    A subclass defines `boot`. What must survive a reset, it keeps in attributes of its own.
+    """
 
     def __init__(self, board: Board, listener: Listener, *, start_ns: int = 0) -> None:
         self.board = board
@@ -35,7 +38,7 @@ class HostedEngine:
             if pin.gpio is not None
         }
         self.gpios = {each.facts.gpio: each for each in self._by_name.values() if each.facts.gpio is not None}
-        self._turns = Turns(lambda: self.boot(is_power_on=True), self.nudge)
+        self._firmware = FirmwareThread(lambda: self.boot(is_power_on=True), self.nudge)
 
     def boot(self, *, is_power_on: bool) -> None:
         """Runs the firmware, with any restarts that it asks for, and spends time as it goes.
@@ -52,7 +55,7 @@ class HostedEngine:
 
     def pause(self) -> None:
         """Returns when it is the firmware's turn again."""
-        self._turns.pause()
+        self._firmware.pause()
 
     def give_way(self) -> None:
         """Lets the circuit's thread look at the wall clock and the cancel token. No time passes."""
@@ -67,6 +70,12 @@ class HostedEngine:
     def has_station(self) -> bool:
         """Whether the firmware has used the radio."""
         return "station" in vars(self)
+
+    def set_analog(self, gpio: Gpio, volts: float | None) -> None:
+        """Drives a pin from its DAC. None switches the DAC off."""
+        self.report()
+        self.listener.set_analog(gpio.facts.chip_pin, self.time.now_ns, volts)
+        self.time.stop_by(self.time.now_ns)
 
     def reset_radio(self) -> None:
         """The reset pin does this. So must a restart that the firmware asks for, and deep sleep."""
@@ -87,7 +96,7 @@ class HostedEngine:
         for gpio in tuple(self._active):
             if changes := gpio.take_changes():
                 self.listener.pin_changed(gpio.facts.chip_pin, changes)
-        if data := self.console.take_sent(all_of_it=self._turns.error is not None):
+        if data := self.console.take_sent(all_of_it=self._firmware.error is not None):
             self.listener.serial_sent(data)
 
     # As an Engine
@@ -101,21 +110,21 @@ class HostedEngine:
         return self.console.unsent_bytes
 
     def run_until(self, at_ns: int) -> None:
-        time, turns = self.time, self._turns
-        if at_ns > time.now_ns and not turns.error:
+        time, firmware = self.time, self._firmware
+        if at_ns > time.now_ns and not firmware.error:
             time.limit_ns = at_ns
             self.console.limit_time()
             for gpio in self._active:
                 gpio.limit_time()
             # A wait that outlasts the limit needs no change of thread.
             if time.move_on():
-                turns.resume()
-                if turns.is_over and not turns.error:
+                firmware.resume()
+                if firmware.is_over and not firmware.error:
                     time.wakes_at_ns, time.wakes_on_news = NEVER_NS, False
                     time.move_on()
             self.report()
-        if turns.error:
-            raise turns.error
+        if firmware.error:
+            raise firmware.error
 
     def position(self) -> Position | None:
         return None
@@ -149,15 +158,18 @@ class HostedEngine:
         self.console.queue_incoming(data)
 
     def reset(self) -> None:
-        self._turns.unwind()
+        self._firmware.unwind()
         self.started_ns = None
         self.release_pins()
         self.reset_radio()
         self.console.received.clear()
         self.report()
         self.time.wakes_at_ns = self.time.now_ns
-        self._turns = Turns(lambda: self.boot(is_power_on=False), self.nudge)
+        self._firmware = FirmwareThread(lambda: self.boot(is_power_on=False), self.nudge)
 
     def close(self) -> None:
-        self._turns.unwind()
+        self._firmware.unwind()
         self.reset_radio()
+
+
+HostedEngine = ApiLevelEngine

@@ -1,4 +1,4 @@
-"""A hosted chip's pins."""
+"""An API-level engine's pins."""
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate
@@ -14,7 +14,10 @@ _ALTERNATING = (bytes([Drive.LOW, Drive.HIGH]), bytes([Drive.HIGH, Drive.LOW]))
 
 
 class Gpio:
-    """The caller checks the pin's rules, in `facts`, since each API has its own errors for breaking them."""
+    """One pin of the chip.
+
+    The caller checks the pin's rules, in `facts`, since each API has its own errors for breaking them.
+    """
 
     def __init__(
         self, facts: BoardPin, time: Timeline, supply_volts: float, active: dict["Gpio", None]

@@ -1,8 +1,8 @@
-"""A hosted chip's I2C master: whole transactions where the circuit takes them, and otherwise edges."""
+"""An API-level engine's I2C master: whole transactions where the circuit takes them, and otherwise edges."""
 
 from collections.abc import Callable
 
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.hardware.gpio import Gpio
 from simulator.engine import Drive
 
@@ -17,7 +17,7 @@ class BusHeld(Exception):
 class I2cMaster:
     def __init__(
         self,
-        engine: HostedEngine,
+        engine: ApiLevelEngine,
         sda: Gpio,
         scl: Gpio,
         frequency_hz: int,

@@ -1,4 +1,4 @@
-"""Times a pulse on a hosted chip's pin, to the edge."""
+"""Times a pulse on an API-level engine's pin, to the edge."""
 
 from collections.abc import Callable
 

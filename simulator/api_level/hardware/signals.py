@@ -7,7 +7,10 @@ from simulator.support.clock import NEVER_NS
 
 
 class Pwm:
-    """High from the start of each period. `high_ns` is more than 0 and less than the period."""
+    """A steady PWM signal.
+
+    High from the start of each period. `high_ns` is more than 0 and less than the period.
+    """
 
     def __init__(self, start_ns: int, period_ns: int, high_ns: int) -> None:
         self.period_ns = period_ns

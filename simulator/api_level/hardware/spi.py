@@ -1,12 +1,12 @@
-"""A hosted chip's SPI master: whole bytes where the circuit takes them, and otherwise edges."""
+"""An API-level engine's SPI master: whole bytes where the circuit takes them, and otherwise edges."""
 
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.hardware.gpio import Gpio
 from simulator.engine import OUTPUT_DRIVES, REVERSED_BITS, Drive
 
 
 class SpiMaster:
-    def __init__(self, engine: HostedEngine, sck: Gpio, mosi: Gpio | None, miso: Gpio | None) -> None:
+    def __init__(self, engine: ApiLevelEngine, sck: Gpio, mosi: Gpio | None, miso: Gpio | None) -> None:
         self._engine, self._time, self._sck, self._mosi, self._miso = engine, engine.time, sck, mosi, miso
         names = [each.facts.chip_pin if each else None for each in (mosi, miso)]
         self._bus = engine.listener.spi_bus(sck.facts.chip_pin, *names)

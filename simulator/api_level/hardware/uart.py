@@ -1,10 +1,10 @@
-"""A hosted chip's further serial ports, bit by bit on their pins."""
+"""An API-level engine's further serial ports, bit by bit on their pins."""
 
 from collections import deque
 from dataclasses import dataclass
 
 from simulator.api_level.hardware.console import FIFO_BYTES
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.hardware.gpio import Gpio
 from simulator.engine import OUTPUT_DRIVES, Drive
 
@@ -26,7 +26,7 @@ class Framing:
 class Uart:
     def __init__(
         self,
-        engine: HostedEngine,
+        engine: ApiLevelEngine,
         tx: Gpio | None,
         rx: Gpio | None,
         framing: Framing,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from simulator.api_level.micropython.calls import ChipError, HostCalls
+from simulator.api_level.micropython.host_calls import ErrnoError, HostCalls
 
 if TYPE_CHECKING:
     from simulator.api_level.micropython.runtime import Runtime
@@ -42,7 +42,7 @@ class Bridge:
         """The reply is empty, a number, or a list that `_host._unpack` reads."""
         try:
             result = self._run(request, data)
-        except ChipError as error:
+        except ErrnoError as error:
             return b'["raise","OSError",[%d]]' % self._runtime.port.errors[error.name]
         except _PASSED_ON as error:
             kind = next(each for each in _PASSED_ON if isinstance(error, each))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from posixpath import dirname
 
-from simulator.api_level.micropython.calls import ChipError
+from simulator.api_level.micropython.host_calls import ErrnoError
 from simulator.errors import InputError
 
 BLOCK_BYTES = 4096
@@ -18,7 +18,10 @@ def room_for(size: int | None) -> int:
 
 
 class Disk:
-    """Paths are normal and have no leading slash, so the root is "". A folder's content is None."""
+    """The files and folders in flash.
+
+    Paths are normal and have no leading slash, so the root is "". A folder's content is None.
+    """
 
     def __init__(self, capacity_bytes: int, files: Mapping[str, bytes]) -> None:
         self.capacity_bytes = capacity_bytes
@@ -28,7 +31,7 @@ class Disk:
             for path, content in files.items():
                 self._make_parents(path)
                 self.put(path, content)
-        except ChipError:
+        except ErrnoError:
             largest = ", ".join(sorted(files, key=lambda path: -len(files[path]))[:3])
             raise InputError(
                 f"The project's files do not fit the board's {capacity_bytes // 1024} KiB. "
@@ -42,7 +45,7 @@ class Disk:
 
     def get(self, path: str) -> bytes | None:
         if path not in self.entries:
-            raise ChipError("ENOENT")
+            raise ErrnoError("ENOENT")
         return self.entries[path]
 
     def names_in(self, folder: str) -> list[str]:
@@ -52,15 +55,15 @@ class Disk:
         self._require_place(path)
         needed = self._room(content) - (self._room(self.entries[path]) if path in self.entries else 0)
         if needed > self.free_bytes:
-            raise ChipError("ENOSPC")
+            raise ErrnoError("ENOSPC")
         self.free_bytes -= needed
         self.entries[path] = content
 
     def remove(self, path: str) -> None:
         if not path:
-            raise ChipError("EINVAL")
+            raise ErrnoError("EINVAL")
         if self.get(path) is None and self.names_in(path):
-            raise ChipError("ENOTEMPTY")
+            raise ErrnoError("ENOTEMPTY")
         self.free_bytes += self._room(self.entries.pop(path))
 
     def rename(self, old: str, new: str) -> None:
@@ -69,19 +72,19 @@ class Disk:
         if new == old:
             return
         if not old or new.startswith(f"{old}/"):
-            raise ChipError("EINVAL")
+            raise ErrnoError("EINVAL")
         if new in self.entries:
             if (self.entries[new] is None) != is_folder:
-                raise ChipError("ENOTDIR" if is_folder else "EISDIR")
+                raise ErrnoError("ENOTDIR" if is_folder else "EISDIR")
             self.remove(new)
         for path in [each for each in self.entries if each == old or each.startswith(f"{old}/")]:
             self.entries[new + path[len(old) :]] = self.entries.pop(path)
 
     def _require_place(self, path: str) -> None:
         if self.get(dirname(path)) is not None:
-            raise ChipError("ENOTDIR")
+            raise ErrnoError("ENOTDIR")
         if len(path.rpartition("/")[2].encode(errors="replace")) > _MOST_NAME_BYTES:
-            raise ChipError("ENAMETOOLONG")
+            raise ErrnoError("ENAMETOOLONG")
 
     @staticmethod
     def _room(content: bytes | None) -> int:

@@ -4,16 +4,16 @@ import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.micropython.binary import compiled
 from simulator.api_level.micropython.disk import Disk
 from simulator.api_level.micropython.frames import Frame, running_frames
 from simulator.api_level.micropython.frozen import FOLDER
-from simulator.api_level.micropython.ports import port_of
 from simulator.api_level.micropython.program import Program
 from simulator.api_level.micropython.resets import Resets
 from simulator.api_level.micropython.runtime import Cause, Restart, Runtime
 from simulator.boards.board import Board
+from simulator.boards.micropython_ports import port_of
 from simulator.engine import Listener, Outside
 from simulator.errors import SimulatorError
 from simulator.position import Location, Position, place_in_words
@@ -22,7 +22,7 @@ SOFT_RESET_NS, RESET_NS = 5_000_000, 100_000_000
 MOST_NOTES = 20
 
 
-class MicroPythonEngine(HostedEngine):
+class MicroPythonEngine(ApiLevelEngine):
     def __init__(
         self, board: Board, listener: Listener, program: Program, *, part_type: str = "", start_ns: int = 0
     ) -> None:

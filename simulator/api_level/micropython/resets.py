@@ -17,10 +17,13 @@ _OWN_RESTARTS = {"hard": "machine.reset() {place}", "soft": "sys.exit() or machi
 
 @dataclass
 class Watchdog:
-    """It runs on through a soft reset."""
+    """The state of `machine.WDT`.
+
+    It runs on through a soft reset.
+    """
 
     timeout_ns: int
-    bites_at_ns: int
+    expires_at_ns: int
     was_fed: bool = False
 
 
@@ -40,7 +43,7 @@ class Resets:
     def report(self, cause: "Cause", runtime: "Runtime") -> None:
         """While the interpreter's memory still shows where the program was."""
         if cause == "watchdog":
-            self._report_bite(runtime)
+            self._report_watchdog(runtime)
             return
         if cause != "soft":
             self._bites.forget()
@@ -50,7 +53,7 @@ class Resets:
         if self._own_restarts >= SAME_MEMORY_STREAK:
             self._engine.note(f"The program restarts the board again and again, by {_OWN_RESTARTS[cause]}.")
 
-    def _report_bite(self, runtime: "Runtime") -> None:
+    def _report_watchdog(self, runtime: "Runtime") -> None:
         engine = self._engine
         watchdog: Watchdog = engine.kept_while_on["watchdog"]
         lasting = (engine.disk.entries, engine.kept, engine.kept_while_powered)

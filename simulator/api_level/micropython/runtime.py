@@ -30,7 +30,10 @@ class Restart(BaseException):
 
 
 class Runtime:
-    """The program runs by itself on a budget of time, which ends no later than the next thing that is due."""
+    """One run of the interpreter, from a reset to the next.
+
+    The program runs by itself on a budget of time, which ends no later than the next thing that is due.
+    """
 
     def __init__(self, engine: "MicroPythonEngine") -> None:
         self.engine, self.port, self._time = engine, engine.port, engine.time

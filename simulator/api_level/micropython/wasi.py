@@ -7,9 +7,9 @@ from itertools import count
 from posixpath import normpath
 from typing import TYPE_CHECKING
 
-from simulator.api_level.micropython.calls import ChipError
 from simulator.api_level.micropython.disk import room_for
 from simulator.api_level.micropython.frozen import FOLDER, frozen_entries
+from simulator.api_level.micropython.host_calls import ErrnoError
 from simulator.errors import FirmwareCrash, NotSimulated
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Wasi:
         def answered(*arguments: int) -> int:
             try:
                 return method(*arguments) or 0
-            except ChipError as error:
+            except ErrnoError as error:
                 return self._runtime.port.errors[error.name]
 
         return answered
@@ -78,7 +78,7 @@ class Wasi:
     def _changeable(self, address: int, length: int) -> str:
         path = self._path(address, length)
         if path.partition("/")[0] == FOLDER:
-            raise ChipError("EROFS")
+            raise ErrnoError("EROFS")
         return path
 
     def _get(self, path: str) -> bytes | None:
@@ -86,7 +86,7 @@ class Wasi:
 
     def _file(self, fd: int, right: int = -1) -> _Open:
         if fd not in self._open or not self._open[fd].rights & right:
-            raise ChipError("EBADF")
+            raise ErrnoError("EBADF")
         return self._open[fd]
 
     # The process
@@ -138,10 +138,10 @@ class Wasi:
         if how & _CREATE and path not in self._disk.entries:
             self._disk.put(path, b"")
         elif how & _EXCLUSIVE:
-            raise ChipError("EEXIST")
+            raise ErrnoError("EEXIST")
         content = b"" if path == _ENTROPY else self._get(path)
         if (content is None) != bool(how & _ONLY_FOLDER):
-            raise ChipError("EISDIR" if content is None else "ENOTDIR")
+            raise ErrnoError("EISDIR" if content is None else "ENOTDIR")
         file = _Open(path, content, rights, appends=bool(flags & _APPEND))
         if how & _TRUNCATE:
             file.content, file.is_changed = b"", True
@@ -177,7 +177,7 @@ class Wasi:
         needed = room_for(max(len(content), start + len(data)))
         others = self._reserved_bytes - file.reserved_bytes
         if needed - stored_bytes > self._disk.free_bytes or needed + others > self._disk.capacity_bytes:
-            raise ChipError("ENOSPC")
+            raise ErrnoError("ENOSPC")
         self._reserved_bytes, file.reserved_bytes = others + needed, needed
         file.content = content = content if isinstance(content, bytearray) else bytearray(content)
         content += bytes(max(0, start - len(content)))
@@ -188,7 +188,7 @@ class Wasi:
         file = self._file(fd)
         at = offset + {1: file.at, 2: len(file.content or b"")}.get(whence, 0)
         if at < 0:
-            raise ChipError("EINVAL")
+            raise ErrnoError("EINVAL")
         file.at = at
         self._give(result_at, "Q", at)
 
@@ -226,7 +226,7 @@ class Wasi:
 
     def path_create_directory(self, root: int, at: int, length: int) -> None:
         if (path := self._changeable(at, length)) in self._disk.entries:
-            raise ChipError("EEXIST")
+            raise ErrnoError("EEXIST")
         self._disk.put(path, None)
 
     def path_unlink_file(self, root: int, at: int, length: int) -> None:
@@ -242,4 +242,4 @@ class Wasi:
                 file.path = new
 
     def path_readlink(self, *arguments: int) -> None:
-        raise ChipError("EINVAL")
+        raise ErrnoError("EINVAL")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import wasmtime
 
-from simulator.api_level.hardware.turns import Baton, Unwound
+from simulator.api_level.hardware.firmware_thread import Handoff, Unwound
 from simulator.api_level.sketch.binding import Binding
 from simulator.api_level.sketch.faults import explain_trap
 from simulator.api_level.sketch.host import FOREVER_NS, Api, Kept, Module, ResetReason
@@ -21,7 +21,7 @@ from simulator.position import Position
 from simulator.support.clock import NEVER_NS
 
 if TYPE_CHECKING:
-    from simulator.api_level.hardware.engine import HostedEngine
+    from simulator.api_level.hardware.engine import ApiLevelEngine
     from simulator.api_level.sketch.engine import SketchEngine
 
 MOST_WARNINGS = 50
@@ -45,10 +45,10 @@ class Restart(BaseException):
 
 
 class Boot:
-    """It is the Chip of `host.py`."""
+    """One run of the sketch, from a reset to the next. It is the BootContext of `host.py`."""
 
     def __init__(self, engine: "SketchEngine", reason: ResetReason) -> None:
-        self.engine: HostedEngine = engine
+        self.engine: ApiLevelEngine = engine
         self.reset_reason = reason
         self.booted_at_ns = engine.time.now_ns
         self.powered_at_ns = engine.powered_at_ns
@@ -65,7 +65,7 @@ class Boot:
         self.alarm_count = 0
         self.apis: dict[type[Api], Api] = {}
         self._ended = [self.running]
-        self._over = Baton()
+        self._over = Handoff()
         self._outcome: BaseException | None = None
         self._epoch, self._limit_ns, self._nudges = 1, 0, 0
         self._warned: set[str] = set()
@@ -200,7 +200,7 @@ class Boot:
             self.memory.pack("<Q", _LOGGED_AT, 0)
             self._engine.give_way()
 
-    # As the Chip
+    # As the BootContext
 
     def api(self, module: type[Module]) -> Module:
         if module not in self.apis:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import wasmtime
 
 from simulator.api_level.hardware.console import USUAL_BAUD
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.sketch.banner import boot_banner
 from simulator.api_level.sketch.binding import bind
 from simulator.api_level.sketch.boot import Boot, Restart
@@ -30,7 +30,7 @@ CYCLES_A_BLOCK = 6
 _RETAINED = {ResetReason.DEEPSLEEP: ("rtc_data", "rtc_noinit"), ResetReason.SW: ("rtc_noinit",)}
 
 
-class SketchEngine(HostedEngine):
+class SketchEngine(ApiLevelEngine):
     def __init__(
         self,
         board: Board,
@@ -101,12 +101,12 @@ class SketchEngine(HostedEngine):
         self.is_in_host_call = True
 
     def position(self) -> Position | None:
-        if self._turns.error:
-            return self._turns.error.position if isinstance(self._turns.error, SimulatorError) else None
+        if self._firmware.error:
+            return self._firmware.error.position if isinstance(self._firmware.error, SimulatorError) else None
         if self._boot is None:
             return None
         self._wants_position = True
-        self._turns.resume()
+        self._firmware.resume()
         return self._position
 
     def _find_position(self) -> Position | None:

@@ -1,10 +1,10 @@
-"""What a module of host calls is made of, and what it has of the chip."""
+"""The base class of the host-call modules in `api`, and what they can use of the running sketch."""
 
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Annotated, Any, NoReturn, Protocol, TypeVar
 
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.sketch.memory import Memory
 from simulator.api_level.sketch.pin_log import PinLog
 
@@ -26,11 +26,11 @@ class ResetReason(IntEnum):
     DEEPSLEEP = 8
 
 
-class Chip(Protocol):
-    """One boot of the sketch."""
+class BootContext(Protocol):
+    """What a host call can use of the sketch's present boot."""
 
-    engine: HostedEngine
-    """It has `board`, `gpios`, `console`, `station` and `time`, and is what the buses of `hosted` take."""
+    engine: ApiLevelEngine
+    """It has `board`, `gpios`, `console`, `station` and `time`, and is what the buses of `hardware` take."""
     memory: Memory
     pin_log: PinLog
     reset_reason: ResetReason
@@ -71,18 +71,18 @@ class Chip(Protocol):
 
 
 class Api:
-    """A file in `api/` has one subclass. It is made at its first use in each boot.
+    """A module of host calls. A file in `api/` has one subclass, which is made at its first use in each boot.
 
     Each public method is a host call. Its annotations say how the arguments arrive: `int`, `Signed`, `bool`,
     `float`, `str` for a C string, `str | None` if that may be null, and `bytes` for a pointer and a size.
     It returns a number or None, and may raise FirmwareCrash or NotSimulated, which get the source line.
     """
 
-    def __init__(self, chip: Chip) -> None:
-        self.chip = chip
-        self.engine = chip.engine
-        self.time = chip.engine.time
-        self.memory = chip.memory
+    def __init__(self, boot: BootContext) -> None:
+        self.boot = boot
+        self.engine = boot.engine
+        self.time = boot.engine.time
+        self.memory = boot.memory
 
     def on_reset(self) -> None:
         """The boot is over: let go of whatever would act later. It must not wait."""

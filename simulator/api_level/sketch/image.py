@@ -66,7 +66,10 @@ def labelled(content: bytes, mcu: str) -> bytes:
 
 
 class Image:
-    """Raises ValueError or IndexError if the file is damaged."""
+    """A built sketch's WebAssembly file.
+
+    Raises ValueError or IndexError if the file is damaged.
+    """
 
     def __init__(self, content: bytes) -> None:
         self.custom: dict[str, bytes] = {}

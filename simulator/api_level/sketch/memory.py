@@ -11,7 +11,10 @@ _TEXT_STEP_BYTES = 256
 
 
 class Memory:
-    """A bad pointer raises FirmwareCrash."""
+    """The sketch's linear memory.
+
+    A bad pointer raises FirmwareCrash.
+    """
 
     def __init__(self, view: memoryview) -> None:
         self._view = view

@@ -66,7 +66,10 @@ class _Loop:
 
 
 class Metered:
-    """Raises ValueError or LookupError if the code is damaged."""
+    """A sketch's code, changed so that it counts the time that it takes.
+
+    Raises ValueError or LookupError if the code is damaged.
+    """
 
     def __init__(self, image: Image, block_ns: int) -> None:
         self._block = _constant(block_ns)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from simulator.api_level.hardware.gpio import Gpio
-from simulator.api_level.sketch.host import Api, Chip, ResetReason
+from simulator.api_level.sketch.host import Api, BootContext, ResetReason
 from simulator.engine import OUTPUT_DRIVES, Drive
 from simulator.errors import FirmwareCrash
 
@@ -39,11 +39,11 @@ class Pad:
 
 
 class Pads(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
         self.all = {number: Pad(number, gpio) for number, gpio in self.engine.gpios.items()}
-        self.holds = chip.kept(Holds)
-        if chip.reset_reason is ResetReason.POWERON:
+        self.holds = boot.kept(Holds)
+        if boot.reset_reason is ResetReason.POWERON:
             self.holds.clear()
         for number, drive in self.holds.items():
             self.all[number].gpio.set_drive(drive)
@@ -51,7 +51,7 @@ class Pads(Api):
     def find(self, number: int) -> Pad | None:
         pad = self.all.get(number)
         if pad is None and number not in NO_PIN:
-            self.chip.warn(f"The {self.engine.board.title} has no GPIO{number}, so using it does nothing.")
+            self.boot.warn(f"The {self.engine.board.title} has no GPIO{number}, so using it does nothing.")
         return pad
 
     def claim(
@@ -67,7 +67,7 @@ class Pads(Api):
                 "Use another pin."
             )
         if as_output and pad.gpio.facts.is_input_only:
-            self.chip.warn(f"GPIO{number} is input only, so it stays undriven. Use another pin as output.")
+            self.boot.warn(f"GPIO{number} is input only, so it stays undriven. Use another pin as output.")
             return None
         if pad.owner != owner:
             self.release(pad)
@@ -77,7 +77,7 @@ class Pads(Api):
     def release(self, pad: Pad) -> None:
         on_loss, was_peripheral = pad.on_loss, pad.owner not in (None, GPIO)
         pad.owner = pad.on_loss = None
-        self.chip.pin_log.forget(pad.number)
+        self.boot.pin_log.forget(pad.number)
         if on_loss:
             on_loss()
         if was_peripheral:
@@ -96,7 +96,7 @@ class Pads(Api):
         self.apply(pad)
         is_plain = pad.owner == GPIO and pad.is_output and pad.is_input and not pad.is_open_drain
         may_log = is_plain and pad.number not in self.holds and pad.gpio.is_unanswered
-        self.chip.pin_log.wrote(pad.number, level, may_log=may_log)
+        self.boot.pin_log.wrote(pad.number, level, may_log=may_log)
 
     def apply(self, pad: Pad) -> None:
         """Drives the pin as its GPIO settings say, unless a peripheral has it or it is held."""

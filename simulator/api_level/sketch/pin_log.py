@@ -16,7 +16,10 @@ def pins_in(mask: int) -> Iterator[int]:
 
 
 class PinLog:
-    """Each mask has a bit for each pin."""
+    """The pin writes that the sketch logs without a host call.
+
+    Each mask has a bit for each pin.
+    """
 
     def __init__(self, view: memoryview) -> None:
         self.known = 0

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from simulator.api_level.hardware.turns import Baton, Unwound, start_thread
+from simulator.api_level.hardware.firmware_thread import Handoff, Unwound, start_thread
 from simulator.api_level.sketch.instance import Instance
 
 
@@ -13,7 +13,7 @@ class Task:
         self.instance: Instance | None = None
         self.must_end = False
         self._thread: threading.Thread | None = None
-        self._turn = Baton()
+        self._turn = Handoff()
         self._errand: Callable[[], None] | None = None
 
     def give_turn(self, work: Callable[["Task"], None]) -> None:
@@ -44,7 +44,7 @@ class Task:
         if self._thread is threading.current_thread():
             return instance.calls_in_progress()
         found: list[int] = []
-        done = Baton()
+        done = Handoff()
 
         def look() -> None:
             try:

@@ -51,7 +51,7 @@ void sim_write_pin(unsigned pin, bool level);
 void sim_write_pins(uint64_t pins, uint64_t levels);
 int sim_read_pin(unsigned pin);
 
-// Runs in interrupt context. The host raises one with `chip.interrupt(handler, argument)`.
+// Runs in interrupt context. The host raises one with `boot.interrupt(handler, argument)`.
 typedef void (*SimHandler)(void *argument);
 
 // A timer interrupt that needs no host call. Set `handler` and `argument`, and zero the rest.

@@ -242,12 +242,12 @@ static void idle(void) {
 }
 
 static void attend_while_held(void) {
-  uint64_t bites_at_ns = sim.held_since_ns + INTERRUPT_WATCHDOG_NS;
-  if (sim.now_ns >= bites_at_ns) {
+  uint64_t expires_at_ns = sim.held_since_ns + INTERRUPT_WATCHDOG_NS;
+  if (sim.now_ns >= expires_at_ns) {
     sim_crash("The interrupt watchdog fired: %s for 300 ms.",
               sim.in_interrupt ? "interrupt handlers ran" : "interrupts were off");
   }
-  sim.attention_ns = sim_earlier(sim_earlier(sim.limit_ns, bites_at_ns), sim_next_tick_ns());
+  sim.attention_ns = sim_earlier(sim_earlier(sim.limit_ns, expires_at_ns), sim_next_tick_ns());
 }
 
 __attribute__((export_name("attend"))) void sim_attend(void) {

@@ -1,10 +1,10 @@
 """`machine.ADC` and `machine.DAC`, and the sensors inside the chip."""
 
-from simulator.api_level.hardware.adc import ATTENUATED_VOLTS, convert
-from simulator.api_level.micropython.calls import HostCalls, pins
+from simulator.api_level.hardware import adc
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import HostCalls
 
 ROOM_CELSIUS = 27
-_DAC_TOP = 255
 _PICO_FIRST_ADC_PIN, _PICO_SENSOR, _PICO_SENSOR_VOLTS = 26, 4, 0.706
 _ESP32_CONVERSION_NS, _PICO_CONVERSION_NS = 40_000, 2000
 
@@ -30,22 +30,17 @@ class Calls(HostCalls):
 
     def read(self, number: int | None, attenuation: int) -> int:
         """In 12 bits."""
-        self.time.spend(_ESP32_CONVERSION_NS if self.port.is_esp32 else _PICO_CONVERSION_NS)
-        if number is not None and self._is_taken_by_wifi(number):
-            self.engine.note(
-                f"GPIO{number} is on ADC2, which WiFi takes while it is on, so it reads 0 {{place}}. "
-                "Use an ADC1 pin: GPIO32 to GPIO39."
-            )
-            return 0
-        volts = _PICO_SENSOR_VOLTS if number is None else self.engine.gpios[number].volts
-        return convert(volts, ATTENUATED_VOLTS[attenuation])
+        return adc.counts(self._sample(number), attenuation)
 
     def read_microvolts(self, number: int, attenuation: int) -> int:
-        return 1000 * round(1000 * ATTENUATED_VOLTS[attenuation] * self.read(number, attenuation) / 4095)
+        return 1000 * adc.millivolts(self._sample(number), attenuation)
 
-    def _is_taken_by_wifi(self, number: int) -> bool:
-        unit, _ = self.engine.gpios[number].facts.adc or (0, 0)
-        return unit == 2 and self.engine.board.mcu == "esp32" and self._is_wifi_on()
+    def _sample(self, number: int | None) -> float:
+        self.time.spend(_ESP32_CONVERSION_NS if self.port.is_esp32 else _PICO_CONVERSION_NS)
+        if number is None:
+            return _PICO_SENSOR_VOLTS
+        engine = self.engine
+        return adc.sample(engine.gpios[number], engine.board.mcu, self._is_wifi_on, engine.note)
 
     def _is_wifi_on(self) -> bool:
         settings = self.engine.kept_while_on.get("wifi", {})
@@ -64,14 +59,12 @@ class Calls(HostCalls):
         return number
 
     def write(self, number: int, value: int) -> None:
-        if not 0 <= value <= _DAC_TOP:
+        if not 0 <= value <= adc.DAC_TOP:
             raise ValueError("value out of range")
-        self._output(number, self.engine.board.volts * value / _DAC_TOP)
+        self._output(number, self.engine.board.volts * value / adc.DAC_TOP)
 
     def _output(self, number: int, volts: float | None) -> None:
-        self.engine.report()
-        self.engine.listener.set_analog(self.engine.gpios[number].facts.chip_pin, self.time.now_ns, volts)
-        self.time.stop_by(self.time.now_ns)
+        self.engine.set_analog(self.engine.gpios[number], volts)
 
     def celsius(self) -> int:
         return ROOM_CELSIUS

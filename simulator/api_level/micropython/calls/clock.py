@@ -4,7 +4,8 @@ import calendar
 from datetime import datetime, timedelta
 from typing import Any
 
-from simulator.api_level.micropython.calls import HostCalls
+from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.boards.esp32_chips import ESP_CHIPS
 
 _NS_A_SECOND = 10**9
 _SHORTEST_PERIOD_NS = 10_000
@@ -65,15 +66,14 @@ class Calls(HostCalls):
     def check_timer(self, number: int) -> None:
         if number != -1 and not self.port.is_esp32:
             raise ValueError("Timer doesn't exist")
+        timers = ESP_CHIPS[self.engine.board.mcu].timers if self.port.is_esp32 else 0
         if number < 0 and self.port.is_esp32:
             self.engine.note(
                 "The timer {place} has no number from 0 to "
-                f"{self.port.timers - 1}. It runs here, but fails on an ESP32 with MicroPython 1.25 to 1.28."
+                f"{timers - 1}. It runs here, but fails on an ESP32 with MicroPython 1.25 to 1.28."
             )
-        if number >= self.port.timers:
-            raise ValueError(
-                f"Timer({number}) doesn't exist, there are only {self.port.timers} hardware timers"
-            )
+        if number >= timers:
+            raise ValueError(f"Timer({number}) doesn't exist, there are only {timers} hardware timers")
 
     def start_timer(self, key: str, repeats: int, period: int, tick_hz: int, freq: float | None) -> None:
         if (tick_hz if freq is None else freq) <= 0:

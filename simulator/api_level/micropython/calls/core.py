@@ -5,9 +5,9 @@ import struct
 from typing import Any
 
 from simulator.api_level.micropython import binary
-from simulator.api_level.micropython.calls import HostCalls
 from simulator.api_level.micropython.disk import BLOCK_BYTES
 from simulator.api_level.micropython.frames import traceback_frames
+from simulator.api_level.micropython.host_calls import HostCalls
 from simulator.api_level.micropython.runtime import Restart
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.support.clock import NEVER_NS

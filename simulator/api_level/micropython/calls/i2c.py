@@ -1,7 +1,8 @@
 """`machine.I2C` and `machine.SoftI2C`. A bus is named by its two pins and its frequency."""
 
 from simulator.api_level.hardware.i2c import BusHeld, I2cMaster
-from simulator.api_level.micropython.calls import ChipError, HostCalls, pins
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import ErrnoError, HostCalls
 
 Bus = list[int]
 """SCL, SDA, the frequency, and 1 for a hardware bus."""
@@ -43,16 +44,16 @@ class Calls(HostCalls):
             if not self._master(bus).write(address & 0x7F, data, stop=bool(stop)):
                 raise self._unanswered(bus, len(data))
         except BusHeld:
-            raise ChipError("ETIMEDOUT") from None
+            raise ErrnoError("ETIMEDOUT") from None
         return len(data)
 
     def read(self, bus: Bus, address: int, count: int, stop: int) -> bytes:
         if not 0 <= count <= MOST_READ_BYTES:
-            raise ChipError("ENOMEM")
+            raise ErrnoError("ENOMEM")
         try:
             data = self._master(bus).read(address & 0x7F, count, stop=bool(stop))
         except BusHeld:
-            raise ChipError("ETIMEDOUT") from None
+            raise ErrnoError("ETIMEDOUT") from None
         if data is None:
             raise self._unanswered(bus, count)
         return data
@@ -67,6 +68,6 @@ class Calls(HostCalls):
         master.frequency_hz = bus[2]
         return master
 
-    def _unanswered(self, bus: Bus, count: int) -> ChipError:
+    def _unanswered(self, bus: Bus, count: int) -> ErrnoError:
         """The Pico's controller cannot send an address alone, so that is done in software."""
-        return ChipError("EIO" if bus[3] and count and not self.port.is_esp32 else "ENODEV")
+        return ErrnoError("EIO" if bus[3] and count and not self.port.is_esp32 else "ENODEV")

@@ -1,41 +1,42 @@
 """`esp32.NVS`. It outlasts every reset."""
 
-from simulator.api_level.micropython.calls import HostCalls
+from simulator.api_level.hardware import nvs
+from simulator.api_level.micropython.host_calls import HostCalls
 
-CAPACITY_BYTES, _ENTRY_BYTES, _MOST_NAME_BYTES = 5 * 4032, 32, 15
+PAGES = 6
+"""In the port's partition tables."""
 
 
 class Calls(HostCalls):
     def setup(self) -> None:
-        self._values: dict[tuple[str, str], int | bytes] = self.engine.kept.setdefault("nvs", {})
+        self._partition: nvs.Partition = self.engine.kept.setdefault("nvs", nvs.Partition(PAGES))
 
     def set_blob(self, data: bytes, namespace: str, key: str) -> None:
-        self._set(namespace, key, data)
+        self._set(namespace, key, nvs.BLOB, data)
 
     def set_number(self, namespace: str, key: str, value: int) -> None:
         if not -(2**31) <= value < 2**31:
             raise OverflowError("overflow converting long int to machine word")
-        self._set(namespace, key, int(value))
+        self._set(namespace, key, nvs.I32, value.to_bytes(4, "little", signed=True))
 
     def get(self, namespace: str, key: str, is_blob: bool) -> int | bytes:
-        value = self._values.get((namespace, key))
-        if value is None or isinstance(value, bytes) != is_blob:
+        kind, value = self._partition.get(namespace, key) or (None, b"")
+        if kind != (nvs.BLOB if is_blob else nvs.I32):
             raise OSError(-4354, "ESP_ERR_NVS_NOT_FOUND")
-        return value
+        return value if is_blob else int.from_bytes(value, "little", signed=True)
 
     def erase(self, namespace: str, key: str) -> None:
-        if self._values.pop((namespace, key), None) is None:
+        if not self._partition.remove(namespace, key):
             raise OSError(-4354, "ESP_ERR_NVS_NOT_FOUND")
 
-    def _set(self, namespace: str, key: str, value: int | bytes) -> None:
+    def _set(self, namespace: str, key: str, kind: int, value: bytes) -> None:
         if not (isinstance(namespace, str) and isinstance(key, str)):
             raise TypeError("can't convert to str implicitly")
-        if max(len(namespace.encode()), len(key.encode())) > _MOST_NAME_BYTES:
+        if not (namespace and key):
+            raise OSError(-4358, "ESP_ERR_NVS_INVALID_NAME")
+        if not (nvs.is_name(namespace) and nvs.is_name(key)):
             raise OSError(-4361, "ESP_ERR_NVS_KEY_TOO_LONG")
-        values = {**self._values, (namespace, key): value}.values()
-        if (
-            sum(_ENTRY_BYTES + (len(each) if isinstance(each, bytes) else 0) for each in values)
-            > CAPACITY_BYTES
-        ):
+        write_ns = self._partition.put(namespace, key, kind, value)
+        if write_ns is None:
             raise OSError(-4357, "ESP_ERR_NVS_NOT_ENOUGH_SPACE")
-        self._values[namespace, key] = value
+        self.time.spend(write_ns)

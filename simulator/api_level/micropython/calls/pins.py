@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simulator.api_level.hardware.gpio import Gpio
-from simulator.api_level.micropython.calls import HostCalls
+from simulator.api_level.micropython.host_calls import HostCalls
 from simulator.engine import OUTPUT_DRIVES, Drive
 from simulator.errors import FirmwareCrash
 

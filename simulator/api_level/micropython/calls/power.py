@@ -2,32 +2,34 @@
 
 from typing import Any, NamedTuple
 
-from simulator.api_level.micropython.calls import HostCalls, pins, touch
+from simulator.api_level.hardware.sleep import Source, WakeLevels, woken_by_pins
+from simulator.api_level.micropython.calls import pins, touch
 from simulator.api_level.micropython.calls.core import not_simulated
+from simulator.api_level.micropython.host_calls import HostCalls
 from simulator.api_level.micropython.resets import Watchdog
 from simulator.api_level.micropython.runtime import Restart
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.support.clock import NEVER_NS
 
 MS = 1_000_000
 _ESP32_CAUSES = {"power": 1, "hard": 2, "watchdog": 3, "deepsleep": 4, "soft": 5}
 _PICO_POWER_ON, _PICO_WATCHDOG, _PICO_MOST_TIMEOUT_MS = 1, 3, 8388
-_WAKE_REASONS = {"ext0": 2, "ext1": 3, "timer": 4, "touch": 5}
 _FROM_LIGHT_SLEEP, _FROM_DEEP_SLEEP = 2, 4
 _IDLE_NS = MS
 
 
 class Waker(NamedTuple):
-    source: str
+    """The pins of one source, the level at which they wake, and the kinds of sleep that they end."""
+
     numbers: list[int]
     level: int
-    """The highest among those pins."""
     sleeps: int
 
 
 class Calls(HostCalls):
     def setup(self) -> None:
         self._state: dict[str, Any] = self.engine.kept_while_on.setdefault("power", {})
-        self._wakers: dict[str, Waker] = {}
+        self._wakers: dict[int, Waker] = {}
         self._wakes_on_touch = False
 
     def frequency(self) -> int:
@@ -63,34 +65,35 @@ class Calls(HostCalls):
         if source == "ext0" and self._wakes_on_touch:
             raise ValueError("no resources")
         numbers = [self.runtime.calls(pins.Calls).number(pin) for pin in given]
-        is_classic = self.engine.board.mcu == "esp32"
-        for number in numbers:
-            # The classic chip's RTC pins are those with an ADC channel.
-            if not (self.engine.gpios[number].facts.adc if is_classic else number <= 21):
-                raise ValueError("invalid pin")
-        self._wakers[source] = Waker(source, numbers, int(level), sleeps)
+        if not set(numbers) <= set(ESP_CHIPS[self.engine.board.mcu].rtc_pins):
+            raise ValueError("invalid pin")
+        self._wakers[Source[source.upper()]] = Waker(numbers, int(level), sleeps)
 
     def wake_on_touch(self, wakes: bool) -> None:
-        if "ext0" in self._wakers and self._wakers["ext0"].numbers:
+        if Source.EXT0 in self._wakers and self._wakers[Source.EXT0].numbers:
             raise ValueError("no resources")
         if wakes and self.engine.board.mcu != "esp32":
             raise not_simulated("esp32.wake_on_touch on an ESP32-S3")
         self._wakes_on_touch = wakes
 
-    def _wakers_from(self, sleep: int) -> list[Waker]:
+    def _wakers_from(self, sleep: int) -> WakeLevels:
         pads = self.runtime.calls(touch.Calls).waking_pins() if self._wakes_on_touch else []
-        wakers = [*self._wakers.values(), *(Waker("touch", [number], 0, sleep) for number in pads)]
-        return [each for each in wakers if each.numbers and each.sleeps & sleep]
+        wakers = {**self._wakers, Source.TOUCHPAD: Waker(pads, 0, sleep)}
+        return {
+            source: dict.fromkeys(each.numbers, each.level)
+            for source, each in wakers.items()
+            if each.numbers and each.sleeps & sleep
+        }
 
     def wake_reason(self) -> int:
-        return _WAKE_REASONS.get(self.engine.kept_while_powered.get("woken_by", ""), 0)
+        return int(self.engine.kept_while_powered.get("woken_by", Source.UNDEFINED))
 
     def sleep(self, duration_ms: int | None, is_deep: bool) -> None:
         """The watchdog of an ESP32 sleeps too."""
         self.engine.console.flush()
         ends_at_ns = NEVER_NS if duration_ms is None else self.time.now_ns + duration_ms * MS
         wakers = self._wakers_from(_FROM_DEEP_SLEEP if is_deep else _FROM_LIGHT_SLEEP)
-        waking = {number for waker in wakers for number in waker.numbers}
+        waking = {number for levels in wakers.values() for number in levels}
         if is_deep and self.port.is_esp32:
             self.runtime.switch_off()
             self.engine.release_pins(but=waking)
@@ -112,12 +115,11 @@ class Calls(HostCalls):
     def _wake(self, level: int) -> None:
         self.time.notify()
 
-    def _woken_by(self, wakers: list[Waker], ends_at_ns: int) -> str | None:
-        for source, numbers, level, _ in wakers:
-            if max(self.engine.gpios[number].read() for number in numbers) == level:
-                return source
+    def _woken_by(self, wakers: WakeLevels, ends_at_ns: int) -> int | None:
+        if woken := woken_by_pins(self.engine, wakers):
+            return woken[0]
         is_interrupted = not self.port.is_esp32 and ends_at_ns == NEVER_NS and self.runtime.queue
-        return "timer" if self.time.now_ns >= ends_at_ns or is_interrupted else None
+        return Source.TIMER if self.time.now_ns >= ends_at_ns or is_interrupted else None
 
     # The watchdog
 
@@ -134,13 +136,13 @@ class Calls(HostCalls):
 
     def feed_watchdog(self) -> None:
         watchdog: Watchdog = self.engine.kept_while_on["watchdog"]
-        watchdog.bites_at_ns, watchdog.was_fed = self.time.now_ns + watchdog.timeout_ns, True
+        watchdog.expires_at_ns, watchdog.was_fed = self.time.now_ns + watchdog.timeout_ns, True
 
     def _watch(self, watchdog: Watchdog) -> None:
         if self.engine.kept_while_on.get("watchdog") is not watchdog:
             return
-        if self.time.now_ns < watchdog.bites_at_ns:
-            self.time.at(watchdog.bites_at_ns, self._watch, watchdog)
+        if self.time.now_ns < watchdog.expires_at_ns:
+            self.time.at(watchdog.expires_at_ns, self._watch, watchdog)
         else:
             self.engine.due_restart = "watchdog"
             self.time.notify()

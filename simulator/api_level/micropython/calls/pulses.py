@@ -1,7 +1,8 @@
 """What the firmware times in C: `time_pulse_us`, `bitstream`, and the DHT and 1-Wire protocols."""
 
 from simulator.api_level.hardware.pulses import await_level
-from simulator.api_level.micropython.calls import ChipError, HostCalls, pins
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import ErrnoError, HostCalls
 
 US = 1000
 _DHT_BITS, _DHT_LONGEST_ZERO_US = 40, 48
@@ -44,11 +45,11 @@ class Calls(HostCalls):
     def dht_read(self, pin: pins.PinId) -> bytes:
         self._pull(pin, 1, 10 * US)
         if not self._await(pin, 0, 100) or self.time_pulse(pin, 1, 150) < 0:
-            raise ChipError("ETIMEDOUT")
+            raise ErrnoError("ETIMEDOUT")
         bits = 0
         for _ in range(_DHT_BITS):
             if (high_us := self.time_pulse(pin, 1, 100)) < 0:
-                raise ChipError("ETIMEDOUT")
+                raise ErrnoError("ETIMEDOUT")
             bits = bits << 1 | (high_us > _DHT_LONGEST_ZERO_US)
         return bits.to_bytes(_DHT_BITS // 8)
 

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
-from simulator.api_level.micropython.calls import HostCalls, pins
+from simulator.api_level.hardware import ledc
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.engine import Drive
 
 _SECOND_NS = 10**9
 _FULL = {"duty": 1023, "duty_u16": 65_535}
+_BITS = {"duty": 10, "duty_u16": 16}
 _ESP32_USUAL_HZ, _ESP32_MOST_HZ = 5000, 40_000_000
 _PICO_LEAST_HZ = 8
 
@@ -25,6 +29,9 @@ class Calls(HostCalls):
         self._channels: dict[int, _Channel] = {}
         self._frequencies_hz: dict[int, int] = {}
         """By counter."""
+        count = ESP_CHIPS[self.engine.board.mcu].ledc.channels if self.port.is_esp32 else 0
+        self._ledc = ledc.make_channels(ledc.Channel, count)
+        self._ledc_by_pin: dict[int, ledc.Channel] = {}
 
     def close(self) -> None:
         for number in self._channels:
@@ -39,8 +46,8 @@ class Calls(HostCalls):
         if self.port.is_esp32 and number not in self._running():
             if self.engine.gpios[number].facts.is_input_only:
                 raise OSError(-258, "ESP_ERR_INVALID_ARG")
-            if len(self._running()) >= self.port.pwm_channels:
-                raise RuntimeError(f"out of PWM channels:{self.port.pwm_channels}")
+            if len(self._running()) >= len(self._ledc):
+                raise RuntimeError(f"out of PWM channels:{len(self._ledc)}")
             self._set_frequency(number, _ESP32_USUAL_HZ if frequency_hz is None else frequency_hz)
             self._channels[number] = _Channel(("duty_u16", 32_768))
         elif frequency_hz is not None:
@@ -71,10 +78,14 @@ class Calls(HostCalls):
             return self._frequencies_hz.get(self._counter(number), 0)
         if duty and duty[0] == unit:
             return duty[1]
+        if self.port.is_esp32 and unit in _BITS:
+            return min(_FULL[unit], int(self._share(number) * 2 ** _BITS[unit]))
         return round(self._share(number) * (_FULL.get(unit) or self._period_ns(number)))
 
     def stop(self, number: int) -> None:
         self._channels[number].is_on = False
+        if held := self._ledc_by_pin.pop(number, None):
+            held.timer = None
         if self._pins.setting(number).mode == "taken":
             self.engine.gpios[number].set_drive(Drive.LOW)
 
@@ -90,19 +101,33 @@ class Calls(HostCalls):
         if self.port.is_esp32:
             if not 1 <= frequency_hz <= _ESP32_MOST_HZ:
                 raise ValueError("frequency must be from 1Hz to 40MHz")
-            others = {self._frequencies_hz[each] for each in self._running() if each != number}
-            if len(others | {frequency_hz}) > self.port.pwm_timers:
-                raise RuntimeError(f"out of PWM timers:{self.port.pwm_timers}")
+            self._take_ledc_channel(number, frequency_hz)
         elif not _PICO_LEAST_HZ <= frequency_hz <= self.port.clock_hz // 2:
             raise ValueError("freq too small" if frequency_hz < _PICO_LEAST_HZ else "freq too large")
         self._frequencies_hz[self._counter(number)] = frequency_hz
 
+    def _take_ledc_channel(self, number: int, frequency_hz: int) -> None:
+        """In place of the one that the pin has. A timer's resolution follows from its frequency."""
+        held = self._ledc_by_pin.get(number) or ledc.Channel([])
+        old_timer, held.timer = held.timer, None
+        channel = ledc.free_channel(self._ledc, frequency_hz, 0)
+        timer = channel and ledc.timer_for(channel, self._ledc, frequency_hz, 0)
+        if not (channel and timer):
+            held.timer = old_timer
+            timers = {timer for each in self._ledc for timer in each.timers}
+            raise RuntimeError(f"out of PWM timers:{len(timers)}")
+        self._ledc_by_pin[number], channel.timer, timer.frequency_hz = channel, timer, frequency_hz
+
     def _period_ns(self, number: int) -> int:
         frequency_hz = self._frequencies_hz.get(self._counter(number))
-        return round(_SECOND_NS / frequency_hz) if frequency_hz else 0
+        if not frequency_hz:
+            return 0
+        return ledc.period_ns(frequency_hz) if self.port.is_esp32 else round(_SECOND_NS / frequency_hz)
 
     def _share(self, number: int) -> float:
         unit, value = self._channels[number].duty or ("duty", 0)
+        if self.port.is_esp32 and unit in _BITS:
+            return ledc.high_counts(value, _BITS[unit]) / (1 << _BITS[unit])
         return min(1, value / (_FULL.get(unit) or self._period_ns(number) or 1))
 
     def _output(self, number: int) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
-from simulator.api_level.micropython.calls import ChipError, HostCalls
+from simulator.api_level.micropython.host_calls import ErrnoError, HostCalls
 from simulator.network.errors import NetworkError
 from simulator.network.station import LOOKUP_NS, MOST_SOCKETS
 from simulator.network.tcp import Listening, Stream
@@ -26,7 +26,7 @@ def _as_on_the_chip() -> Iterator[None]:
     except NetworkError as error:
         if error.cause in _UNNAMED_ERRORS:
             raise OSError(_UNNAMED_ERRORS[error.cause]) from None
-        raise ChipError(error.cause) from None
+        raise ErrnoError(error.cause) from None
 
 
 class Calls(HostCalls):
@@ -52,7 +52,7 @@ class Calls(HostCalls):
     def _get(self, number: int, kind: type[_Kind]) -> _Kind:
         socket = self._sockets.get(number)
         if not isinstance(socket, kind):
-            raise ChipError("ENOTCONN" if socket or not number else "EBADF")
+            raise ErrnoError("ENOTCONN" if socket or not number else "EBADF")
         return socket
 
     def release(self, number: int) -> None:
@@ -86,7 +86,7 @@ class Calls(HostCalls):
 
     def check(self, number: int) -> None:
         if error := self._get(number, Stream).error:
-            raise ChipError(error)
+            raise ErrnoError(error)
 
     def start_tls(self, number: int) -> None:
         self._get(number, Stream).is_tls = True

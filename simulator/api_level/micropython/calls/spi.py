@@ -1,8 +1,9 @@
 """`machine.SPI` and `machine.SoftSPI`. A bus is named by its clock pin."""
 
 from simulator.api_level.hardware.spi import SpiMaster
-from simulator.api_level.micropython.calls import HostCalls, pins
+from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.calls.core import not_simulated
+from simulator.api_level.micropython.host_calls import HostCalls
 
 USUAL = -1
 _NAMES, _PICO_PLACES = ("SCK", "MOSI", "MISO"), (2, 3, 0)

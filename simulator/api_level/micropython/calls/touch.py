@@ -1,16 +1,16 @@
 """`machine.TouchPad`. A pad is touched while the circuit grounds it, as a button does."""
 
-from simulator.api_level.micropython.calls import HostCalls, pins
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.boards.esp32_chips import ESP_CHIPS
 
-_READINGS = {"esp32": (100, 600), "esp32s3": (90_000, 25_000)}
-"""Typical ones, by level: when touched, and when not."""
 _MEASURING_NS = 500_000
 
 
 class Calls(HostCalls):
     def setup(self) -> None:
         self._pins = self.runtime.calls(pins.Calls)
-        self._readings = _READINGS[self.engine.board.mcu]
+        self._readings = ESP_CHIPS[self.engine.board.mcu].touch_readings
         self._thresholds: dict[int, int] = {}
 
     def open(self, pin: pins.PinId) -> int:

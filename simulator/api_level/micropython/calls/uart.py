@@ -2,7 +2,8 @@
 
 from simulator.api_level.hardware.console import Console
 from simulator.api_level.hardware.uart import Framing, Uart
-from simulator.api_level.micropython.calls import HostCalls, pins
+from simulator.api_level.micropython.calls import pins
+from simulator.api_level.micropython.host_calls import HostCalls
 
 
 class Calls(HostCalls):

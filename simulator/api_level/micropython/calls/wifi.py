@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from simulator.api_level.micropython.calls import HostCalls
+from simulator.api_level.micropython.host_calls import HostCalls
 from simulator.network.station import NETMASK, NO_IP, ROUTER_IP, RSSI_DBM, SCAN_NS, Link
 
 

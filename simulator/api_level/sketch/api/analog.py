@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.hardware import adc
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.api_level.sketch.pads import Pad, Pads
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.engine import Drive
 
 ADC, DAC, TOUCH = "the ADC", "the DAC", "the touch sensor"
 NOT_OPEN = -1
-DAC_TOP = 255
 
 
 class Analog(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._touch_watchers: dict[int, Callable[[int], None]] = {}
 
     def _claim(
@@ -25,7 +26,7 @@ class Analog(Api):
         able = [each.gpio for each in self.engine.board.pins if getattr(each, fact) is not None]
         if pin not in able:
             listed = ", ".join(map(str, able))
-            self.chip.warn(
+            self.boot.warn(
                 f"GPIO{pin} is not connected to {owner}, so using it so does nothing. Use: {listed}."
             )
             return None
@@ -42,26 +43,24 @@ class Analog(Api):
         return pad is not None
 
     @query
-    def microvolts(self, pin: int) -> int:
-        if not self._has(pin, ADC):
-            return NOT_OPEN
-        gpio, mcu = self._pads.all[pin].gpio, self.engine.board.mcu
-        if gpio.facts.adc and gpio.facts.adc[0] == 2:
-            problem = f"GPIO{pin} is on ADC2, which"
-            if mcu == "esp32c3":
-                self.chip.warn(f"{problem} does not work on the ESP32-C3, so it reads 0. Use an ADC1 pin.")
-                return 0
-            if self._is_wifi_on():
-                outcome = "it reads 0" if mcu == "esp32" else "readings fail at times on the chip"
-                self.chip.warn(f"{problem} WiFi takes while it is on, so {outcome}. Use an ADC1 pin.")
-                if mcu == "esp32":
-                    return 0
-        return round(gpio.volts * 1e6)
+    def counts(self, pin: int, attenuation: int, bits: int) -> int:
+        return adc.counts(self._sample(pin), attenuation, bits) if self._has(pin, ADC) else NOT_OPEN
+
+    @query
+    def millivolts(self, pin: int, attenuation: int) -> int:
+        return adc.millivolts(self._sample(pin), attenuation) if self._has(pin, ADC) else NOT_OPEN
+
+    def _sample(self, pin: int) -> float:
+        return adc.sample(self._pads.all[pin].gpio, self.engine.board.mcu, self._is_wifi_on, self._warn)
+
+    def _warn(self, text: str) -> None:
+        """`boot.warn` adds the place itself."""
+        self.boot.warn(text.replace(" {place}", ""))
 
     def _is_wifi_on(self) -> bool:
         from simulator.api_level.sketch.api.wifi import Wifi
 
-        return self.engine.has_station and bool(self.chip.api(Wifi).mode)
+        return self.engine.has_station and bool(self.boot.api(Wifi).mode)
 
     @query
     def channel(self, pin: int) -> int:
@@ -70,7 +69,7 @@ class Analog(Api):
         if pad is None or pad.gpio.facts.adc is None:
             return -1
         unit, channel = pad.gpio.facts.adc
-        return (unit - 1) * (5 if self.engine.board.mcu == "esp32c3" else 10) + channel
+        return (unit - 1) * ESP_CHIPS[self.engine.board.mcu].adc1_channels + channel
 
     # The DACs
 
@@ -78,7 +77,7 @@ class Analog(Api):
         pad = self._claim(pin, DAC, "dac", partial(self._output, pin, None))
         if pad:
             pad.gpio.set_drive(Drive.FLOATING)
-            self._output(pin, self.engine.board.volts * value / DAC_TOP)
+            self._output(pin, self.engine.board.volts * value / adc.DAC_TOP)
         return pad is not None
 
     def stop_writing(self, pin: int) -> bool:
@@ -86,10 +85,8 @@ class Analog(Api):
             self._pads.release(self._pads.all[pin])
         return was_on
 
-    def _output(self, pin: int, volts: float | None) -> None:
-        self.engine.report()
-        self.engine.listener.set_analog(self._pads.all[pin].gpio.facts.chip_pin, self.time.now_ns, volts)
-        self.time.stop_by(self.time.now_ns)
+    def _output(self, number: int, volts: float | None) -> None:
+        self.engine.set_analog(self.engine.gpios[number], volts)
 
     def on_reset(self) -> None:
         for pin in self._pads.all:
@@ -114,5 +111,5 @@ class Analog(Api):
         if pin in self._touch_watchers:
             watchers.remove(self._touch_watchers.pop(pin))
         if handler:
-            self._touch_watchers[pin] = lambda _level: self.chip.interrupt(handler, pin)
+            self._touch_watchers[pin] = lambda _level: self.boot.interrupt(handler, pin)
             watchers.append(self._touch_watchers[pin])

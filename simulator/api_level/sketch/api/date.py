@@ -1,6 +1,6 @@
 """The time of day, and the SNTP client that sets it."""
 
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.network import ntp
 from simulator.network.station import LOOKUP_NS, Link
 from simulator.network.traffic import excerpt
@@ -17,18 +17,18 @@ class _RtcTimer:
 
 
 class Date(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._rtc = chip.kept(_RtcTimer)
-        if self._rtc.started_at_ns != chip.powered_at_ns:
-            self._rtc.started_at_ns, self._rtc.unix_ns_at_zero = chip.powered_at_ns, -chip.powered_at_ns
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._rtc = boot.kept(_RtcTimer)
+        if self._rtc.started_at_ns != boot.powered_at_ns:
+            self._rtc.started_at_ns, self._rtc.unix_ns_at_zero = boot.powered_at_ns, -boot.powered_at_ns
         self._round = 0
         self._syncs = 0
 
     @query
     def at_boot(self) -> int:
         """In nanoseconds since 1970."""
-        return self._rtc.unix_ns_at_zero + self.chip.booted_at_ns
+        return self._rtc.unix_ns_at_zero + self.boot.booted_at_ns
 
     def set(self, unix_ns: int) -> None:
         self._rtc.unix_ns_at_zero = unix_ns - self.time.now_ns
@@ -46,7 +46,7 @@ class Date(Api):
 
     def _ask(self, own_round: int, server: str, interval_ns: int) -> None:
         if own_round == self._round:
-            self.chip.at(self.time.now_ns + 2 * LOOKUP_NS, self._hear, own_round, server, interval_ns)
+            self.boot.at(self.time.now_ns + 2 * LOOKUP_NS, self._hear, own_round, server, interval_ns)
 
     def _hear(self, own_round: int, server: str, interval_ns: int) -> None:
         if own_round != self._round:
@@ -58,4 +58,4 @@ class Date(Api):
             self._syncs += 1
             self.time.notify()
             wait_ns = interval_ns
-        self.chip.at(self.time.now_ns + wait_ns, self._ask, own_round, server, interval_ns)
+        self.boot.at(self.time.now_ns + wait_ns, self._ask, own_round, server, interval_ns)

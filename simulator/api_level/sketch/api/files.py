@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 from itertools import count
 
-from simulator.api_level.sketch.host import Api, Chip, Signed
+from simulator.api_level.sketch.host import Api, BootContext, Signed
 from simulator.errors import NotSimulated
 
 LITTLEFS, SPIFFS, CARD = 1, 2, 3
@@ -40,9 +40,9 @@ class OpenFile:
 
 
 class Files(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._partition = chip.kept(Partition)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._partition = boot.kept(Partition)
         self._entries = self._partition.entries
         self._mounted = 0
         self._open: dict[int, OpenFile] = {}
@@ -57,7 +57,7 @@ class Files(Api):
 
     def mount_card(self) -> int:
         """Gives its size."""
-        self._turn_to(self.chip.kept(Card))
+        self._turn_to(self.boot.kept(Card))
         self._mounted = CARD
         return CARD_BYTES
 
@@ -65,7 +65,7 @@ class Files(Api):
         self._turn_to(self._partition)
         if self._partition.kind != kind:
             if not formats_on_failure:
-                self.chip.warn(
+                self.boot.warn(
                     "The flash has no such file system yet, as on a new board. begin(true) makes one."
                 )
                 return False
@@ -92,14 +92,14 @@ class Files(Api):
 
     def _path(self, kind: int, path: str) -> str | None:
         if self._mounted != kind:
-            self.chip.warn("A file system does nothing until its begin() has succeeded.")
+            self.boot.warn("A file system does nothing until its begin() has succeeded.")
             return None
         names = path.split("/") if kind != SPIFFS else [path]
         longest = _LONGEST_NAME_BYTES[kind]
         if not path.startswith("/") or any(
             len(each.encode(errors="surrogateescape")) > longest for each in names
         ):
-            self.chip.warn(
+            self.boot.warn(
                 f"{path!r} is refused: a path starts with /, and a name has at most {longest} bytes."
             )
             return None
@@ -161,7 +161,7 @@ class Files(Api):
     def _is_in_use(self, path: str) -> bool:
         is_open = self._mounted == LITTLEFS and any(file.path == path for file in self._open.values())
         if is_open:
-            self.chip.warn(f"LittleFS does not remove or rename {path!r} while it is open.")
+            self.boot.warn(f"LittleFS does not remove or rename {path!r} while it is open.")
         return is_open
 
     def open(self, kind: int, path: str, mode: str, makes_folders: bool) -> int:
@@ -193,7 +193,7 @@ class Files(Api):
         more_blocks = -(-(start + len(data)) // BLOCK_BYTES) + -len(file.data) // BLOCK_BYTES
         room = CARD_BYTES if self._mounted == CARD else PARTITION_BYTES
         if more_blocks > 0 and self.used_bytes() + more_blocks * BLOCK_BYTES > room:
-            self.chip.warn("The file system is full.")
+            self.boot.warn("The file system is full.")
             return 0
         file.data.extend(bytes(max(0, start - len(file.data))))
         file.data[start : start + len(data)] = data

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
 
-from simulator.api_level.sketch.host import Api, Chip, Signed, query
+from simulator.api_level.sketch.host import Api, BootContext, Signed, query
 from simulator.api_level.sketch.pads import GPIO, Pad, Pads
 from simulator.api_level.sketch.pin_log import pins_in
 from simulator.support.clock import NEVER_NS
@@ -35,9 +35,9 @@ _FIRES_AT = {
 
 
 class Pins(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._awaited_edges_ns: dict[int, int] = {}
         self._watchers: dict[int, Callable[[int], None]] = {}
 
@@ -67,8 +67,8 @@ class Pins(Api):
             pad.is_open_drain = bool(mode & OPEN_DRAIN)
         pad.pulls_up, pad.pulls_down = pulls_up, pulls_down
         if pad.gpio.facts.is_input_only and (pulls_up or pulls_down):
-            self.chip.warn(f"GPIO{pad.number} has no pull resistors. Wire one to it, or use another pin.")
-        self.chip.pin_log.forget(pad.number)
+            self.boot.warn(f"GPIO{pad.number} has no pull resistors. Wire one to it, or use another pin.")
+        self.boot.pin_log.forget(pad.number)
         self._pads.apply(pad)
         return True
 
@@ -77,9 +77,9 @@ class Pins(Api):
         if pad is None:
             return
         if pad.owner is None and pad.level and not level:
-            self.chip.warn(f"Writing to GPIO{pin} does nothing until pinMode({pin}, OUTPUT) is called.")
+            self.boot.warn(f"Writing to GPIO{pin} does nothing until pinMode({pin}, OUTPUT) is called.")
         elif pad.owner not in (None, GPIO):
-            self.chip.warn(f"Writing to GPIO{pin} does nothing while {pad.owner} has it. Call pinMode first.")
+            self.boot.warn(f"Writing to GPIO{pin} does nothing while {pad.owner} has it. Call pinMode first.")
         self._pads.write(pad, level)
 
     @query
@@ -88,7 +88,7 @@ class Pins(Api):
         if pad is None:
             return 0
         if not pad.is_input:
-            self.chip.warn(f"GPIO{pin} reads as 0 while its digital input is off. Call pinMode first.")
+            self.boot.warn(f"GPIO{pin} reads as 0 while its digital input is off. Call pinMode first.")
             return 0
         return self._level(pad)
 
@@ -97,7 +97,7 @@ class Pins(Api):
         level, edge_ns = pad.gpio.read(), pad.gpio.next_own_edge_ns
         if edge_ns not in (NEVER_NS, self._awaited_edges_ns.get(pad.number)):
             self._awaited_edges_ns[pad.number] = edge_ns
-            self.chip.at(edge_ns, lambda: None)
+            self.boot.at(edge_ns, lambda: None)
         return level
 
     def hold(self, pin: int, is_held: bool) -> bool:
@@ -124,7 +124,7 @@ class Pins(Api):
 
         def changed(level: int) -> None:
             if level in levels:
-                self.chip.interrupt(handler, pin)
+                self.boot.interrupt(handler, pin)
 
         self._watchers[pin] = changed
         pad.gpio.follow(changed)
@@ -144,7 +144,7 @@ class Pins(Api):
                 self.time.notify()
 
         pad.gpio.follow(changed)
-        is_whole = self.chip.wait_for(lambda: edges_ns[1:], timeout_ns)
+        is_whole = self.boot.wait_for(lambda: edges_ns[1:], timeout_ns)
         pad.gpio.unfollow(changed)
         return edges_ns[1] - edges_ns[0] if is_whole else 0
 
@@ -175,7 +175,7 @@ class Pins(Api):
                 self.select(pad.number, True)
             else:
                 pad.is_output = is_output
-            self.chip.pin_log.forget(pad.number)
+            self.boot.pin_log.forget(pad.number)
             self._pads.apply(pad)
 
     def mirror_inputs(self, bank: int, address: int) -> None:

@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import partial
 
 from simulator.api_level.hardware.i2c import BusHeld, I2cMaster
-from simulator.api_level.sketch.host import Api, Chip
+from simulator.api_level.sketch.host import Api, BootContext
 from simulator.api_level.sketch.pads import Pads
 
 ADDRESS_MASK = 0x7F
@@ -20,9 +20,9 @@ class Outcome(IntEnum):
 
 
 class I2c(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._masters: dict[int, I2cMaster] = {}
 
     def open(self, number: int, sda: int, scl: int, frequency_hz: int) -> bool:
@@ -34,11 +34,11 @@ class I2c(Api):
         if not (data and clock):
             self.close(number)
             return False
-        self._masters[number] = I2cMaster(self.engine, data.gpio, clock.gpio, frequency_hz, self.chip.sleep)
+        self._masters[number] = I2cMaster(self.engine, data.gpio, clock.gpio, frequency_hz, self.boot.sleep)
         return True
 
     def _lose(self, number: int, pin: int) -> None:
-        self.chip.warn(f"{_name(number)} has stopped, because its pin GPIO{pin} was given another use.")
+        self.boot.warn(f"{_name(number)} has stopped, because its pin GPIO{pin} was given another use.")
         self.close(number)
 
     def close(self, number: int) -> None:
@@ -57,7 +57,7 @@ class I2c(Api):
         """Writes, reads, or does both with a repeated start."""
         master = self._masters.get(number)
         if master is None:
-            self.chip.warn(f"{_name(number)} does nothing until {_name(number)}.begin() has succeeded.")
+            self.boot.warn(f"{_name(number)} does nothing until {_name(number)}.begin() has succeeded.")
             return Outcome.NOT_OPEN
         address &= ADDRESS_MASK
         try:

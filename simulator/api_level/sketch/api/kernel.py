@@ -3,7 +3,7 @@
 from random import Random
 from typing import TYPE_CHECKING, cast
 
-from simulator.api_level.sketch.host import Api, Chip, ResetReason, query
+from simulator.api_level.sketch.host import Api, BootContext, ResetReason, query
 from simulator.api_level.sketch.tasks import Task
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.support.clock import NEVER_NS
@@ -18,9 +18,9 @@ def _new_generator() -> Random:
 
 
 class Kernel(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._boot = cast("Boot", chip)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._boot = cast("Boot", boot)
         self._waiters: list[tuple[Task, str | None, int]] = []
         self._has_stood_still = False
 
@@ -30,7 +30,7 @@ class Kernel(Api):
 
     def idle(self, until_ns: int) -> None:
         self._boot.is_idle = True
-        self.time.wait_until(min(self.chip.booted_at_ns + until_ns, NEVER_NS))
+        self.time.wait_until(min(self.boot.booted_at_ns + until_ns, NEVER_NS))
         # The wait has taken any news, which the tasks must hear.
         self.time.notify()
         self._boot.is_idle = False
@@ -44,15 +44,15 @@ class Kernel(Api):
         self.engine.console.write(data)
 
     def restart(self) -> None:
-        self.chip.restart(ResetReason.SW)
+        self.boot.restart(ResetReason.SW)
 
     @query
     def reset_reason(self) -> int:
-        return self.chip.reset_reason
+        return self.boot.reset_reason
 
     def fill_random(self, address: int, size: int) -> None:
         self.memory.read(address, size)
-        self.memory.write(address, self.chip.kept(_new_generator).randbytes(size))
+        self.memory.write(address, self.boot.kept(_new_generator).randbytes(size))
 
     def add_task(self, handle: int, name: str) -> None:
         self._boot.tasks[handle] = Task(name)

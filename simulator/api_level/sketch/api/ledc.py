@@ -3,44 +3,19 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.hardware import ledc
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.api_level.sketch.pads import Pad, Pads
+from simulator.boards.esp32_chips import ESP_CHIPS
 
 PWM = "PWM"
-TIMERS_A_GROUP = 4
-CHANNELS_A_GROUP = 8
 LARGEST_DIVIDER = 1024
 TONE_BITS = 10
 FADE_STEP_NS = 2_000_000
 
 
-@dataclass(frozen=True)
-class Limits:
-    channels: int
-    bits: int
-    clocks_hz: tuple[int, ...]
-
-
-_LIMITS = {
-    "esp32": Limits(16, 20, (80_000_000, 1_000_000)),
-    "esp32s2": Limits(8, 14, (40_000_000,)),
-    "esp32s3": Limits(8, 14, (40_000_000,)),
-    "esp32c3": Limits(6, 14, (40_000_000,)),
-}
-
-
 @dataclass(eq=False)
-class Timer:
-    frequency_hz: int = 0
-    bits: int = 0
-
-
-@dataclass(eq=False)
-class Channel:
-    timers: list[Timer]
-    """Those of its group."""
-    timer: Timer | None = None
-    """None while the channel is free."""
+class Channel(ledc.Channel):
     is_numbered: bool = False
     """The sketch knows it by its number, as in version 2."""
     duty: int = 0
@@ -49,36 +24,33 @@ class Channel:
     """Each with whether it is inverted."""
 
     def meant_by(self, duty: int) -> int:
-        """The largest duty means always on."""
-        return duty + (duty > 1 and self.timer is not None and duty == 2**self.timer.bits - 1)
+        return ledc.high_counts(duty, self.timer.bits) if self.timer else duty
 
 
 class Ledc(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
-        self._limits = _LIMITS[self.engine.board.mcu]
-        groups = [[Timer() for _ in range(TIMERS_A_GROUP)] for _ in range(2)]
-        self._channels = [Channel(groups[each // CHANNELS_A_GROUP]) for each in range(self._limits.channels)]
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
+        self._limits = ESP_CHIPS[self.engine.board.mcu].ledc
+        self._channels = ledc.make_channels(Channel, self._limits.channels)
         self._by_pin: dict[int, Channel] = {}
         self._analog_pins: set[int] = set()
 
     # Version 3
 
     def attach(self, pin: int, frequency_hz: int, bits: int) -> bool:
-        for number, channel in enumerate(self._channels):
-            if not channel.timer and self._timer_for(channel, frequency_hz, bits):
-                return self.attach_channel(pin, frequency_hz, bits, number)
-        self.chip.warn(f"No PWM channel with a free timer is left for GPIO{pin}, so it gives no signal.")
+        if channel := ledc.free_channel(self._channels, frequency_hz, bits):
+            return self.attach_channel(pin, frequency_hz, bits, self._channels.index(channel))
+        self.boot.warn(f"No PWM channel with a free timer is left for GPIO{pin}, so it gives no signal.")
         return False
 
     def attach_channel(self, pin: int, frequency_hz: int, bits: int, number: int) -> bool:
         channel = self._channel(number)
         if channel is None or pin in self._by_pin or not self._is_possible(frequency_hz, bits):
             return False
-        timer = channel.timer or self._timer_for(channel, frequency_hz, bits)
+        timer = channel.timer or ledc.timer_for(channel, self._channels, frequency_hz, bits)
         if timer is None:
-            self.chip.warn(f"All PWM timers run at other frequencies, so GPIO{pin} gives no signal.")
+            self.boot.warn(f"All PWM timers run at other frequencies, so GPIO{pin} gives no signal.")
             return False
         if not self._connect(pin, channel):
             return False
@@ -86,11 +58,6 @@ class Ledc(Api):
             channel.timer, timer.frequency_hz, timer.bits = timer, frequency_hz, bits
         self._show(channel)
         return True
-
-    def _timer_for(self, channel: Channel, frequency_hz: int, bits: int) -> Timer | None:
-        used = [each.timer for each in self._channels]
-        same = [each for each in channel.timers if (each.frequency_hz, each.bits) == (frequency_hz, bits)]
-        return next(iter(same + [each for each in channel.timers if each not in used]), None)
 
     def detach(self, pin: int) -> bool:
         if was_attached := pin in self._by_pin:
@@ -134,9 +101,9 @@ class Ledc(Api):
             channel.duty = first + (last - first) * number // steps
             self._show(channel)
             if number < steps:
-                self.chip.at(starts_at_ns + duration_ns * (number + 1) // steps, step, number + 1)
+                self.boot.at(starts_at_ns + duration_ns * (number + 1) // steps, step, number + 1)
             elif handler:
-                self.chip.interrupt(handler, argument)
+                self.boot.interrupt(handler, argument)
 
         channel.fade = step
         step(0)
@@ -156,7 +123,7 @@ class Ledc(Api):
     def _numbered(self, number: int) -> Channel | None:
         if channel := self._channel(number):
             # Each two channels share a timer.
-            channel.is_numbered, channel.timer = True, channel.timers[number // 2 % TIMERS_A_GROUP]
+            channel.is_numbered, channel.timer = True, channel.timers[number // 2 % ledc.TIMERS_A_GROUP]
         return channel
 
     # Both. `target` is a pin that was attached as in version 3, or else a channel of version 2.
@@ -196,15 +163,15 @@ class Ledc(Api):
         if target < len(self._channels) and self._channels[target].is_numbered:
             return self._channels[target]
         if channel is None:
-            self.chip.warn(f"{target} is no pin given to ledcAttach, and no channel given to ledcSetup.")
+            self.boot.warn(f"{target} is no pin given to ledcAttach, and no channel given to ledcSetup.")
             return None
-        self.chip.warn(f"After ledcAttachPin, PWM calls take the channel and not the pin, here GPIO{target}.")
+        self.boot.warn(f"After ledcAttachPin, PWM calls take the channel and not the pin, here GPIO{target}.")
         return None
 
     def _channel(self, number: int) -> Channel | None:
         if number < len(self._channels):
             return self._channels[number]
-        self.chip.warn(f"There is no PWM channel {number}. This chip has 0 to {len(self._channels) - 1}.")
+        self.boot.warn(f"There is no PWM channel {number}. This chip has 0 to {len(self._channels) - 1}.")
         return None
 
     def _is_possible(self, frequency_hz: int, bits: int) -> bool:
@@ -213,7 +180,7 @@ class Ledc(Api):
             counts_hz = frequency_hz << bits
             if any(counts_hz <= each < counts_hz * LARGEST_DIVIDER for each in limits.clocks_hz):
                 return True
-        self.chip.warn(
+        self.boot.warn(
             f"This chip cannot make PWM of {frequency_hz} Hz with {bits} bits. It has at most {limits.bits} "
             "bits, and the frequency times 2^bits must be from "
             f"{min(limits.clocks_hz) // LARGEST_DIVIDER + 1} to {max(limits.clocks_hz)}."
@@ -254,7 +221,7 @@ class Ledc(Api):
         timer = channel.timer
         period_ns, high_ns = 1, 0
         if timer and timer.frequency_hz:
-            period_ns = 10**9 // timer.frequency_hz
+            period_ns = ledc.period_ns(timer.frequency_hz)
             high_ns = period_ns * channel.duty >> timer.bits
         for pad, is_inverted in channel.pads.items():
             pad.gpio.set_pwm(period_ns, period_ns - high_ns if is_inverted else high_ns)

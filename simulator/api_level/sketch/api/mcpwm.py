@@ -8,9 +8,9 @@ MCPWM = "MCPWM"
 
 class Mcpwm(Api):
     def open(self, pin: int) -> bool:
-        return self.chip.api(Pads).claim(pin, MCPWM, as_output=True) is not None
+        return self.boot.api(Pads).claim(pin, MCPWM, as_output=True) is not None
 
     def show(self, pin: int, period_ns: int, high_ns: int) -> None:
-        pad = self.chip.api(Pads).all[pin]
+        pad = self.boot.api(Pads).all[pin]
         if pad.owner == MCPWM:
             pad.gpio.set_pwm(period_ns, high_ns)

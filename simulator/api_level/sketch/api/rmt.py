@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.api_level.sketch.pads import Pad, Pads
 from simulator.engine import Drive
 
@@ -28,14 +28,14 @@ class Channel:
 
 
 class Rmt(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._channels: dict[int, Channel] = {}
 
     def open(self, pin: int, sends: bool, frequency_hz: int) -> bool:
         if not SLOWEST_HZ <= frequency_hz <= FASTEST_HZ:
-            self.chip.warn(f"RMT counts at {SLOWEST_HZ} to {FASTEST_HZ} Hz, and not at {frequency_hz}.")
+            self.boot.warn(f"RMT counts at {SLOWEST_HZ} to {FASTEST_HZ} Hz, and not at {frequency_hz}.")
             return False
         self.close(pin)
         pad = self._pads.claim(pin, RMT, partial(self._forget, pin), as_output=sends)
@@ -56,7 +56,7 @@ class Rmt(Api):
         channel = self._channels.get(pin)
         if channel and channel.sends == sends:
             return channel
-        self.chip.warn(
+        self.boot.warn(
             f"RMT does not {'send' if sends else 'record'} on GPIO{pin}: rmtInit was not called for that, "
             "or pinMode has taken the pin since."
         )
@@ -75,7 +75,7 @@ class Rmt(Api):
         channel = self._channel(pin, True)
         if channel is None:
             return False
-        self.chip.sleep(max(0, channel.sent_at_ns - self.time.now_ns))
+        self.boot.sleep(max(0, channel.sent_at_ns - self.time.now_ns))
         halves = memoryview(symbols).cast("H")
         first_level = level = halves[0] >> LEVEL_PLACE if halves else channel.idle_level
         runs = [0]
@@ -90,7 +90,7 @@ class Rmt(Api):
         runs_ns = [round(ticks * channel.tick_ns) for ticks in runs]
         channel.sent_at_ns = self.time.now_ns + sum(runs_ns)
         channel.pad.gpio.send_pulses(first_level, runs_ns[:-1] if level == channel.idle_level else runs_ns)
-        self.chip.at(channel.sent_at_ns, self.time.notify)
+        self.boot.at(channel.sent_at_ns, self.time.notify)
         return True
 
     def record(self, pin: int, symbols_at: int, count_at: int) -> bool:
@@ -103,7 +103,7 @@ class Rmt(Api):
 
         def changed(level: int) -> None:
             edges.append((self.time.now_ns, level))
-            self.chip.at(self.time.now_ns + round(channel.idle_ticks * channel.tick_ns), end, len(edges))
+            self.boot.at(self.time.now_ns + round(channel.idle_ticks * channel.tick_ns), end, len(edges))
 
         def end(edge_count: int) -> None:
             if channel.recorder is changed and edge_count == len(edges):
@@ -128,7 +128,7 @@ class Rmt(Api):
         return channel is not None and not channel.recorder and channel.sent_at_ns <= self.time.now_ns
 
     def wait(self, pin: int, timeout_ns: int) -> bool:
-        is_done = self.chip.wait_for(lambda: pin not in self._channels or self.is_done(pin), timeout_ns)
+        is_done = self.boot.wait_for(lambda: pin not in self._channels or self.is_done(pin), timeout_ns)
         if pin in self._channels:
             self._stop_recording(self._channels[pin])
         return is_done

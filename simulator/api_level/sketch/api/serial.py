@@ -5,7 +5,7 @@ from functools import partial
 
 from simulator.api_level.hardware.console import FIFO_BYTES, Console
 from simulator.api_level.hardware.uart import Framing, Uart
-from simulator.api_level.sketch.host import Api, Chip, Signed, query
+from simulator.api_level.sketch.host import Api, BootContext, Signed, query
 from simulator.api_level.sketch.pads import Pad, Pads
 
 _SERIAL2_IN_VERSION_2 = (16, 17)
@@ -23,9 +23,9 @@ class Port:
 
 
 class Serial(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._ports: dict[int, Port] = {}
 
     def open(self, number: int, baud: int, config: int, rx: Signed, tx: Signed, buffer_bytes: int) -> None:
@@ -55,7 +55,7 @@ class Serial(Api):
         """Whether the circuit uses the pins that the first ESP32's Serial2 had in version 2."""
         if not any(self.engine.listener.is_wired(f"GPIO{pin}") for pin in _SERIAL2_IN_VERSION_2):
             return False
-        self.chip.warn(
+        self.boot.warn(
             "Serial2 is on GPIO16 and 17 as in version 2 of the core, but version 3 puts it on 4 and 25. "
             "Name the pins: Serial2.begin(baud, SERIAL_8N1, 16, 17)."
         )
@@ -63,7 +63,7 @@ class Serial(Api):
 
     def _lose(self, number: int, is_tx: bool) -> None:
         port = self._ports[number]
-        self.chip.warn(
+        self.boot.warn(
             f"{_name(number)} no longer {'sends' if is_tx else 'receives'}: its pin has another use."
         )
         if is_tx:
@@ -86,7 +86,7 @@ class Serial(Api):
     def write(self, number: int, data: bytes) -> int:
         port = self._ports.get(number)
         if port is None:
-            self.chip.warn(f"{_name(number)} sends nothing until {_name(number)}.begin() is called.")
+            self.boot.warn(f"{_name(number)} sends nothing until {_name(number)}.begin() is called.")
             return 0
         if not port.can_send:
             return len(data)
@@ -95,13 +95,13 @@ class Serial(Api):
             return len(data)
         # Other tasks run while the FIFO is full, but their text does not get into this.
         if port.is_writing:
-            self.chip.wait_for(lambda: not port.is_writing)
+            self.boot.wait_for(lambda: not port.is_writing)
         port.is_writing = True
         done = 0
         while done < len(data):
             wanted = min(len(data) - done, FIFO_BYTES // 2)
             if (room := port.line.room_bytes) < wanted:
-                self.chip.sleep((wanted - room) * port.byte_ns)
+                self.boot.sleep((wanted - room) * port.byte_ns)
             else:
                 port.line.write(data[done : done + room])
                 done += room
@@ -114,7 +114,7 @@ class Serial(Api):
 
     def flush(self, number: int) -> None:
         if port := self._ports.get(number):
-            self.chip.sleep((FIFO_BYTES - port.line.room_bytes) * port.byte_ns)
+            self.boot.sleep((FIFO_BYTES - port.line.room_bytes) * port.byte_ns)
 
     def _received(self, number: int) -> bytearray:
         port = self._ports.get(number)
@@ -122,7 +122,7 @@ class Serial(Api):
             return bytearray()
         received = port.line.received
         if len(received) > port.buffer_bytes:
-            self.chip.warn(
+            self.boot.warn(
                 f"{_name(number)} lost input: read it sooner, or call setRxBufferSize before begin."
             )
             del received[port.buffer_bytes :]

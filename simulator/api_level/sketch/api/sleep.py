@@ -1,31 +1,13 @@
 """Deep and light sleep, and what ends them."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
-from simulator.api_level.sketch.host import Api, Chip, ResetReason, query
-from simulator.api_level.sketch.pads import Pad, Pads
+from simulator.api_level.hardware.sleep import Source, woken_by_pins
+from simulator.api_level.sketch.host import Api, BootContext, ResetReason, query
+from simulator.api_level.sketch.pads import Pads
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.engine import Drive
 from simulator.support.clock import NEVER_NS
-
-_RTC_PINS = {
-    "esp32": {0, 2, 4, 12, 13, 14, 15, 25, 26, 27, *range(32, 40)},
-    "esp32s2": set(range(22)),
-    "esp32s3": set(range(22)),
-    "esp32c3": set(range(6)),
-}
-
-
-class Source(IntEnum):
-    """esp_sleep_source_t."""
-
-    UNDEFINED = 0
-    ALL = 1
-    EXT0 = 2
-    EXT1 = 3
-    TIMER = 4
-    TOUCHPAD = 5
-    GPIO = 7
 
 
 @dataclass
@@ -37,13 +19,13 @@ class Waking:
 
 
 class Sleep(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
-        self._rtc_pins = _RTC_PINS[self.engine.board.mcu]
-        self._waking = chip.kept(Waking) if chip.reset_reason is ResetReason.DEEPSLEEP else Waking()
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
+        self._rtc_pins = set(ESP_CHIPS[self.engine.board.mcu].rtc_pins)
+        self._waking = boot.kept(Waking) if boot.reset_reason is ResetReason.DEEPSLEEP else Waking()
         self._duration_ns = NEVER_NS
-        self._levels: dict[int, dict[Pad, int]] = {source: {} for source in Source}
+        self._levels: dict[int, dict[int, int]] = {source: {} for source in Source}
         """For each source, its pins with the levels that wake."""
         self._enabled: set[int] = set()
         self._holds_digital_pins = False
@@ -62,14 +44,14 @@ class Sleep(Api):
         able = self._rtc_pins if needs_rtc else self._pads.all.keys()
         for pin in numbers:
             if pin not in able:
-                self.chip.warn(f"GPIO{pin} cannot wake the chip. Use: {', '.join(map(str, sorted(able)))}.")
+                self.boot.warn(f"GPIO{pin} cannot wake the chip. Use: {', '.join(map(str, sorted(able)))}.")
                 return False
-        self._levels[source].update({self._pads.all[pin]: level for pin in numbers})
+        self._levels[source].update(dict.fromkeys(numbers, level))
         return True
 
     def forget_pins(self, source: int, pins: int) -> None:
         levels = self._levels[source]
-        self._levels[source] = {pad: level for pad, level in levels.items() if not pins >> pad.number & 1}
+        self._levels[source] = {pin: level for pin, level in levels.items() if not pins >> pin & 1}
 
     def enable(self, source: int) -> None:
         self._enabled.add(source)
@@ -104,14 +86,14 @@ class Sleep(Api):
             if not self._holds_digital_pins:
                 del holds[pin]
         for levels in self._levels.values():
-            for pad in [each for each in levels if each.number not in self._rtc_pins]:
-                del levels[pad]
+            for pin in levels.keys() - self._rtc_pins:
+                del levels[pin]
         pulls = {
-            pad.number: Drive.PULL_UP if source == Source.TOUCHPAD else pad.pull
+            pin: Drive.PULL_UP if source == Source.TOUCHPAD else self._pads.all[pin].pull
             for source in self._enabled
-            for pad in self._levels[source]
+            for pin in self._levels[source]
         }
-        self._waking = self.chip.kept(Waking)
+        self._waking = self.boot.kept(Waking)
 
         def meanwhile() -> None:
             for pin, drive in {**pulls, **holds}.items():
@@ -121,14 +103,14 @@ class Sleep(Api):
             for pin in pulls.keys() - holds.keys():
                 self.engine.gpios[pin].set_drive(Drive.FLOATING)
 
-        self.chip.restart(ResetReason.DEEPSLEEP, meanwhile)
+        self.boot.restart(ResetReason.DEEPSLEEP, meanwhile)
 
     def _wait(self) -> None:
         time = self.time
         until_ns = (
             min(time.now_ns + self._duration_ns, NEVER_NS) if Source.TIMER in self._enabled else NEVER_NS
         )
-        gpios = [pad.gpio for source in self._enabled for pad in self._levels[source]]
+        gpios = [self.engine.gpios[pin] for source in self._enabled for pin in self._levels[source]]
 
         def changed(_level: int) -> None:
             time.notify()
@@ -144,14 +126,7 @@ class Sleep(Api):
         time.notify()
 
     def _is_woken(self) -> bool:
-        for source in sorted(self._enabled):
-            levels = self._levels[source]
-            awake = [pad for pad, level in levels.items() if pad.gpio.read() == level]
-            # The first ESP32 wakes when any of these pins is high, or when all are low.
-            needs_all = (
-                source == Source.EXT1 and self.engine.board.mcu == "esp32" and not any(levels.values())
-            )
-            if awake and (len(awake) == len(levels) or not needs_all):
-                self._waking.source, self._waking.pins = source, sum(1 << pad.number for pad in awake)
-                return True
-        return False
+        woken = woken_by_pins(self.engine, {source: self._levels[source] for source in self._enabled})
+        if woken:
+            self._waking.source, self._waking.pins = woken[0], sum(1 << pin for pin in woken[1])
+        return woken is not None

@@ -5,7 +5,7 @@ from itertools import count
 from simulator.api_level.sketch.addresses import dotted, packed
 from simulator.api_level.sketch.api.wifi import ip_of_local_name
 from simulator.api_level.sketch.blynk import serve_if_blynk
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.network.errors import NetworkError
 from simulator.network.station import LOOKUP_NS
 from simulator.network.tcp import LATENCY_NS, Address, Listening, Stream
@@ -19,8 +19,8 @@ _NEEDS_TLS = {80: False, 1883: False, 443: True, 8883: True}
 
 
 class Socket(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
         self._station = self.engine.station
         self._numbers = count(1)
         self._streams: dict[int, Stream] = {}
@@ -31,7 +31,7 @@ class Socket(Api):
         is_local = name.lower().endswith(".local")
         ip = (is_local and ip_of_local_name(self._station, name)) or self._station.resolve(name)
         if ip and ip != name:
-            self.chip.sleep(LOOKUP_NS)
+            self.boot.sleep(LOOKUP_NS)
         return packed(ip) if ip else 0
 
     def resolve_local(self, name: str) -> int:
@@ -47,7 +47,7 @@ class Socket(Api):
     def connect(self, ip: int, port: int, is_tls: bool, timeout_ms: int) -> int:
         if _NEEDS_TLS.get(port, is_tls) != is_tls:
             used, needed = ("with", "WiFiClient") if is_tls else ("without", "WiFiClientSecure")
-            self.chip.warn(
+            self.boot.warn(
                 f"It connects to port {port} {used} TLS, which a real server refuses. Use {needed}."
             )
         try:
@@ -55,9 +55,9 @@ class Socket(Api):
         except NetworkError:
             return 0
         stream.is_tls = is_tls
-        self.chip.wait_for(lambda: not stream.is_connecting, timeout_ms * 1_000_000)
+        self.boot.wait_for(lambda: not stream.is_connecting, timeout_ms * 1_000_000)
         if is_tls and stream.is_open:
-            self.chip.sleep(HANDSHAKE_NS)
+            self.boot.sleep(HANDSHAKE_NS)
         if not stream.is_open:
             stream.close()
             return 0
@@ -82,7 +82,7 @@ class Socket(Api):
             sent += stream.write(data[sent : sent + stream.room])
             if sent == len(data):
                 break
-            if not self.chip.wait_for(lambda: stream.room or not stream.is_open, WRITE_TIMEOUT_NS):
+            if not self.boot.wait_for(lambda: stream.room or not stream.is_open, WRITE_TIMEOUT_NS):
                 break
         return sent
 

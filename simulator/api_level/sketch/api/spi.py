@@ -5,7 +5,7 @@ from functools import partial
 
 from simulator.api_level.hardware.gpio import Gpio
 from simulator.api_level.hardware.spi import SpiMaster
-from simulator.api_level.sketch.host import Api, Chip, Signed
+from simulator.api_level.sketch.host import Api, BootContext, Signed
 from simulator.api_level.sketch.pads import Pads
 
 
@@ -17,9 +17,9 @@ class Bus:
 
 
 class Spi(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._buses: dict[int, Bus] = {}
 
     def open(self, number: int, sck: Signed, miso: Signed, mosi: Signed) -> bool:
@@ -36,7 +36,7 @@ class Spi(Api):
         gpio = bus.lines.pop(role)
         # Displays that never answer often have another line on MISO's pin.
         if role != "MISO":
-            self.chip.warn(f"SPI has lost its {role}, because {gpio.facts.chip_pin} was given another use.")
+            self.boot.warn(f"SPI has lost its {role}, because {gpio.facts.chip_pin} was given another use.")
         self._connect(bus)
 
     def _connect(self, bus: Bus) -> None:
@@ -64,7 +64,7 @@ class Spi(Api):
         """`received_at` may be null."""
         bus = self._buses.get(number)
         if bus is None:
-            self.chip.warn("SPI does nothing until its begin() is called.")
+            self.boot.warn("SPI does nothing until its begin() is called.")
         received = bus.master.transfer(sent) if bus and bus.master else bytes(len(sent))
         if received_at:
             self.memory.write(received_at, received)

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.api_level.sketch.pads import Pads
 
 TONE = "tone()"
@@ -10,9 +10,9 @@ QUEUE_LENGTH = 128
 
 
 class Tone(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self._pads = chip.api(Pads)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
+        self._pads = boot.api(Pads)
         self._queue: deque[tuple[int, int, int]] = deque()
         self._is_busy = False
         self._pins: set[int] = set()
@@ -20,13 +20,13 @@ class Tone(Api):
 
     def play(self, pin: int, frequency_hz: int, duration_ms: int) -> None:
         if others := self._pins - {pin}:
-            self.chip.warn(
+            self.boot.warn(
                 f"tone() has GPIO{min(others)}. Version 3 of the core refuses another pin until noTone()."
             )
         if self._pads.claim(pin, TONE, as_output=True):
             self._pins.add(pin)
             if len(self._queue) >= QUEUE_LENGTH:
-                self.chip.wait_for(lambda: len(self._queue) < QUEUE_LENGTH)
+                self.boot.wait_for(lambda: len(self._queue) < QUEUE_LENGTH)
             self._add(pin, frequency_hz, duration_ms)
 
     def stop(self, pin: int) -> None:
@@ -53,7 +53,7 @@ class Tone(Api):
             self._sound(pin, frequency_hz)
             if duration_ms:
                 self._is_busy = True
-                self.chip.at(self.time.now_ns + duration_ms * 10**6, self._end, pin)
+                self.boot.at(self.time.now_ns + duration_ms * 10**6, self._end, pin)
 
     def _end(self, pin: int) -> None:
         self._sound(pin, 0)

@@ -5,7 +5,7 @@ from enum import IntEnum
 from weakref import WeakKeyDictionary
 
 from simulator.api_level.sketch.addresses import dotted, packed
-from simulator.api_level.sketch.host import Api, Chip, query
+from simulator.api_level.sketch.host import Api, BootContext, query
 from simulator.network.station import (
     CHANNEL,
     NETMASK,
@@ -13,8 +13,8 @@ from simulator.network.station import (
     ROUTER_MAC,
     RSSI_DBM,
     SCAN_NS,
+    AccessPoint,
     Link,
-    Sighting,
     Station,
 )
 from simulator.network.traffic import excerpt
@@ -24,7 +24,7 @@ STA, AP = 1, 2
 SCAN_RUNNING, SCAN_FAILED = -1, -2
 MOST_EVENTS = 32
 _SIGHTING = "<33s6sBb?"
-"""`SimSighting`."""
+"""`SimAccessPoint`."""
 
 
 class Event(IntEnum):
@@ -64,14 +64,14 @@ class _Stored:
 
 
 class Wifi(Api):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
+    def __init__(self, boot: BootContext) -> None:
+        super().__init__(boot)
         self._station = self.engine.station
         self._station.on_link.append(self._link_changed)
         self.mode = 0
         self._was_joined = False
         self._events: deque[int] | None = None
-        self._sightings: list[Sighting] = []
+        self._access_points: list[AccessPoint] = []
         self._scan_result = SCAN_FAILED
 
     def on_reset(self) -> None:
@@ -101,10 +101,10 @@ class Wifi(Api):
         self._station.join(ssid)
 
     def store(self, ssid: str) -> None:
-        self.chip.kept(_Stored).ssid = ssid.encode(errors="surrogateescape")
+        self.boot.kept(_Stored).ssid = ssid.encode(errors="surrogateescape")
 
     def stored(self, address: int, room: int) -> None:
-        self.memory.fill(address, room, self.chip.kept(_Stored).ssid)
+        self.memory.fill(address, room, self.boot.kept(_Stored).ssid)
 
     def leave(self) -> None:
         self._station.leave()
@@ -140,28 +140,28 @@ class Wifi(Api):
 
     def start_scan(self) -> None:
         self._scan_result = SCAN_RUNNING
-        self.chip.at(self.time.now_ns + SCAN_NS, self._finish_scan)
+        self.boot.at(self.time.now_ns + SCAN_NS, self._finish_scan)
 
     @query
     def scan_result(self) -> int:
         return self._scan_result
 
     def forget_scan(self) -> None:
-        self._sightings = []
+        self._access_points = []
         if self._scan_result != SCAN_RUNNING:
             self._scan_result = SCAN_FAILED
 
-    def sighting(self, index: int, address: int) -> None:
-        if index < len(self._sightings):
-            found = self._sightings[index]
+    def access_point(self, index: int, address: int) -> None:
+        if index < len(self._access_points):
+            found = self._access_points[index]
             name = found.ssid.encode(errors="surrogateescape")
             self.memory.pack(
                 _SIGHTING, address, name, found.mac, found.channel, found.rssi_dbm, found.is_open
             )
 
     def _finish_scan(self) -> None:
-        self._sightings = self._station.scan()
-        self._scan_result = len(self._sightings)
+        self._access_points = self._station.scan()
+        self._scan_result = len(self._access_points)
         self._post(Event.SCAN_DONE)
         self.time.notify()
 
@@ -185,7 +185,7 @@ class Wifi(Api):
     def next_event(self) -> int:
         """Waits for it. The reason for a disconnection is in the upper half."""
         assert self._events is not None
-        self.chip.wait_for(lambda: self._events)
+        self.boot.wait_for(lambda: self._events)
         return self._events.popleft()
 
     def _post(self, event: Event, reason: int = 0) -> None:

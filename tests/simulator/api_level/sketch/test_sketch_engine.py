@@ -200,7 +200,7 @@ def test_the_position_is_where_the_program_waits(start, case):
 
 
 def test_a_loop_in_which_no_time_passes_still_returns_to_the_caller(start, monkeypatch):
-    monkeypatch.setattr("simulator.api_level.hardware.turns.PATIENCE_S", 0.001)
+    monkeypatch.setattr("simulator.api_level.hardware.firmware_thread.NUDGE_INTERVAL_S", 0.001)
     rig = start("timeless")
     rig.engine.run_until(1000 * MS)
     assert rig.engine.now_ns < 1000 * MS

@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from tests.simulator.sketch.test_sketch_network import Board
 
 from device_tools.simulate.prepare import prepare
 from simulator.errors import FirmwareCrash, NotSimulated
+from tests.simulator.api_level.sketch.test_sketch_network import Board
 
 
 @pytest.fixture(scope="module")

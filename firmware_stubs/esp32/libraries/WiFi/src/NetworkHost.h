@@ -10,7 +10,7 @@ struct SimLink {
   uint8_t mac[6], router_mac[6], channel;
   int8_t rssi_dbm;
 };
-struct SimSighting {
+struct SimAccessPoint {
   char ssid[33];
   uint8_t mac[6], channel;
   int8_t rssi_dbm;
@@ -33,7 +33,7 @@ SIM_IMPORT(wifi.set_access_point_ip) void host_wifi_set_access_point_ip(uint32_t
 SIM_IMPORT(wifi.start_scan) void host_wifi_start_scan();
 SIM_IMPORT(wifi.scan_result) int host_wifi_scan_result();
 SIM_IMPORT(wifi.forget_scan) void host_wifi_forget_scan();
-SIM_IMPORT(wifi.sighting) void host_wifi_sighting(int index, SimSighting *sighting);
+SIM_IMPORT(wifi.access_point) void host_wifi_access_point(int index, SimAccessPoint *access_point);
 SIM_IMPORT(wifi.set_local_name) void host_wifi_set_local_name(const char *name);
 SIM_IMPORT(wifi.announce) void host_wifi_announce(const char *service, const char *detail);
 SIM_IMPORT(wifi.keep_events) void host_wifi_keep_events();

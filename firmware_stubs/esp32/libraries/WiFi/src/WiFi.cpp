@@ -18,9 +18,9 @@ static SimLink describe() {
   return link;
 }
 
-static SimSighting sighting(int index) {
-  SimSighting found = {};
-  host_wifi_sighting(index, &found);
+static SimAccessPoint access_point(int index) {
+  SimAccessPoint found = {};
+  host_wifi_access_point(index, &found);
   return found;
 }
 
@@ -224,14 +224,14 @@ int16_t WiFiClass::scanComplete() {
 }
 
 void WiFiClass::scanDelete() { host_wifi_forget_scan(); }
-String WiFiClass::SSID(uint8_t index) { return sighting(index).ssid; }
-int32_t WiFiClass::RSSI(uint8_t index) { return sighting(index).rssi_dbm; }
-int32_t WiFiClass::channel(uint8_t index) { return sighting(index).channel; }
-uint8_t *WiFiClass::BSSID(uint8_t index) { return (uint8_t *)memcpy(bssid_, sighting(index).mac, 6); }
+String WiFiClass::SSID(uint8_t index) { return access_point(index).ssid; }
+int32_t WiFiClass::RSSI(uint8_t index) { return access_point(index).rssi_dbm; }
+int32_t WiFiClass::channel(uint8_t index) { return access_point(index).channel; }
+uint8_t *WiFiClass::BSSID(uint8_t index) { return (uint8_t *)memcpy(bssid_, access_point(index).mac, 6); }
 String WiFiClass::BSSIDstr(uint8_t index) { return macText(BSSID(index)); }
 
 wifi_auth_mode_t WiFiClass::encryptionType(uint8_t index) {
-  return sighting(index).is_open ? WIFI_AUTH_OPEN : WIFI_AUTH_WPA2_PSK;
+  return access_point(index).is_open ? WIFI_AUTH_OPEN : WIFI_AUTH_WPA2_PSK;
 }
 
 bool WiFiMulti::addAP(const char *ssid, const char *password) {

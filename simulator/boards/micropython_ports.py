@@ -46,6 +46,8 @@ _NEWLIB_ERRORS = _LINUX_ERRORS | {
 
 @dataclass(frozen=True)
 class Port:
+    """MicroPython's firmware for one board."""
+
     name: str
     """`sys.platform`."""
     machine: str
@@ -63,9 +65,6 @@ class Port:
     """SCK, MOSI and MISO."""
     uart_pins: Mapping[int, tuple[int | None, int | None]]
     """TX and RX."""
-    timers: int = 0
-    pwm_channels: int = 0
-    pwm_timers: int = 0
     absent_pins: range = range(0)
     named_pins: Mapping[str, int] = field(default_factory=dict)
 
@@ -87,9 +86,6 @@ _ESP32 = Port(
     i2c_pins={0: (18, 19), 1: (25, 26)},
     spi_pins={1: (14, 13, 12), 2: (18, 23, 19)},
     uart_pins={0: (1, 3), 1: (10, 9), 2: (17, 16)},
-    timers=4,
-    pwm_channels=16,
-    pwm_timers=8,
 )
 _PICO = Port(
     "rp2",
@@ -123,9 +119,6 @@ _BY_BOARD = {
         i2c_pins={0: (9, 8)},
         spi_pins={1: (6, 7, 2)},
         uart_pins={0: (21, 20), 1: (10, 9)},
-        timers=2,
-        pwm_channels=6,
-        pwm_timers=4,
         absent_pins=range(14, 18),
     ),
     "esp32-s3": replace(
@@ -136,8 +129,6 @@ _BY_BOARD = {
         i2c_pins={0: (9, 8), 1: (9, 8)},
         spi_pins={1: (12, 11, 13), 2: (36, 35, 37)},
         uart_pins={0: (43, 44), 1: (10, 9), 2: (None, None)},
-        pwm_channels=8,
-        pwm_timers=4,
         absent_pins=range(26, 33),
     ),
     "pico": _PICO,

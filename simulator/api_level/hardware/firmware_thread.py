@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 STACK_BYTES = 16 * 2**20
-PATIENCE_S = 0.05
+NUDGE_INTERVAL_S = 0.05
 
 
 class Unwound(BaseException):
@@ -22,8 +22,8 @@ def start_thread(work: Callable[[], None]) -> threading.Thread:
     return thread
 
 
-class Baton:
-    """One side waits on it until the other passes it. A bare lock is the quickest way to hand over."""
+class Handoff:
+    """A binary semaphore: one thread waits on it until another gives it. A bare lock is the quickest."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -32,10 +32,12 @@ class Baton:
         self.give = self._lock.release
 
 
-class Turns:
-    """`work` may spread over more threads, as long as they too take turns.
+class FirmwareThread:
+    """Runs `work` in a thread that alternates with the circuit's.
 
-    `nudge` is called, in the circuit's thread, whenever the firmware has kept its turn for PATIENCE_S.
+    `work` may spread over more threads, as long as they too take turns.
+
+    `nudge` is called, in the circuit's thread, whenever the firmware has kept its turn for NUDGE_INTERVAL_S.
     """
 
     def __init__(self, work: Callable[[], None], nudge: Callable[[], None] = lambda: None) -> None:
@@ -43,7 +45,7 @@ class Turns:
         self.error: BaseException | None = None
         self._work, self._nudge = work, nudge
         self._thread: threading.Thread | None = None
-        self._firmware, self._circuit = Baton(), Baton()
+        self._firmware, self._circuit = Handoff(), Handoff()
         self._must_unwind = False
 
     def resume(self) -> None:
@@ -59,7 +61,7 @@ class Turns:
             raise
 
     def _await_turn(self) -> None:
-        while not self._circuit.wait(True, PATIENCE_S):
+        while not self._circuit.wait(True, NUDGE_INTERVAL_S):
             self._nudge()
 
     def pause(self) -> None:

@@ -1,4 +1,4 @@
-"""The hosted chip, with Python functions for firmware."""
+"""The base of the API-level engines, with Python functions for firmware."""
 
 import random
 import threading
@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from device_tools.device import Until
-from simulator.api_level.hardware.engine import HostedEngine
+from simulator.api_level.hardware.engine import ApiLevelEngine
 from simulator.api_level.hardware.i2c import I2cMaster
 from simulator.api_level.hardware.spi import SpiMaster
 from simulator.api_level.hardware.uart import Framing, Uart
@@ -26,7 +26,7 @@ def start():
         board = device.board.board
         board = replace(board, pins=tuple(replace(pin, gpio=n) for n, pin in enumerate(board.pins)))
 
-        class Engine(HostedEngine):
+        class Engine(ApiLevelEngine):
             def boot(self, *, is_power_on):
                 program(self)
 

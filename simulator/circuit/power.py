@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from simulator.circuit.nets import Pin, Source
 
 if TYPE_CHECKING:
-    from simulator.parts.part import Part
+    from simulator.circuit.component import Component
 
 LEAST_VOLTS = 2.0
 
 
 class Power:
-    def __init__(self, part: "Part", plus: Pin, minus: Pin, is_reversible: bool) -> None:
+    def __init__(self, part: "Component", plus: Pin, minus: Pin, is_reversible: bool) -> None:
         self.pins = (plus, minus)
         self.is_reversible = is_reversible
         """True for a potentiometer, which is only a resistor."""
@@ -35,7 +35,7 @@ class Power:
 
 
 class Output:
-    def __init__(self, part: "Part", source: Source, ohms: float) -> None:
+    def __init__(self, part: "Component", source: Source, ohms: float) -> None:
         self._part = part
         self._source = source
         self._ohms = ohms
