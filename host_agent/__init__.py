@@ -6,7 +6,6 @@ The public names are imported on first use, so that a command pays only for what
 from typing import TYPE_CHECKING
 
 from device_tools.support.exports import lazy_exports
-from simulator.errors import AilyLexError as AilyLexError
 
 if TYPE_CHECKING:
     from host_agent.agent import AilyLexAgent as AilyLexAgent
@@ -47,6 +46,7 @@ if TYPE_CHECKING:
     from host_agent.tools.catalog import get_device_tools as get_device_tools
     from host_agent.tools.skills import get_builtin_skills as get_builtin_skills
     from host_agent.tools.stop_hook import check_firmware as check_firmware
+    from simulator.errors import AilyLexError as AilyLexError
 
 _EXPORTS = {
     "assembly": ("open_agent",),
@@ -56,7 +56,7 @@ _EXPORTS = {
     "settings": ("Settings", "load_settings"),
     "skill_folders": ("read_skills",),
     "agent": ("AilyLexAgent",),
-    "core.errors": ("AgentError", "EndpointError", "ToolError"),
+    "core.errors": ("AgentError", "AilyLexError", "EndpointError", "ToolError"),
     "core.events": ("AgentEvent",),
     "core.deps": ("QueryDeps",),
     "core.hooks": ("Hooks", "Verdict"),
@@ -75,4 +75,3 @@ _EXPORTS = {
 
 if not TYPE_CHECKING:
     __getattr__ = lazy_exports(__name__, _EXPORTS)
-    __all__ += ["AilyLexError"]  # noqa: F821

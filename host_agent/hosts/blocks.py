@@ -64,23 +64,15 @@ class Blocks:
 
     async def search(self, project: str, query: str, *, progress: Progress) -> str:
         """Describe the installed blocks that match."""
+        from device_tools.blocks.search import search_blocks
 
-        def work(packages: "Packages") -> str:
-            from device_tools.blocks.search import search_blocks
-
-            return search_blocks(packages, query)
-
-        return await self._run(project, work, progress)
+        return await self._run(project, lambda packages: search_blocks(packages, query), progress)
 
     async def code(self, project: str, *, progress: Progress) -> tuple[str, list[str]]:
         """The generated code and notes on it, with faults placed by their line of ABS."""
+        from device_tools.blocks.editing import generate_code
 
-        def work(packages: "Packages") -> tuple[str, list[str]]:
-            from device_tools.blocks.editing import generate_code
-
-            return generate_code(packages)
-
-        return await self._run(project, work, progress)
+        return await self._run(project, generate_code, progress)
 
     async def generate(self, project: str, *, progress: Progress) -> "Generated":
         """The generated code with its source map, with faults placed by their block's id."""

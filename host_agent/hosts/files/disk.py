@@ -1,4 +1,4 @@
-"""Reads, writes and listings that lose nothing and cannot block. Approval is the caller's business."""
+"""Reads, atomic writes and listings of ordinary files. The caller gets the approval."""
 
 import errno
 import os
@@ -24,7 +24,7 @@ def reported(verb: str, path: str) -> Iterator[None]:
 
 
 def kind_of(status: os.stat_result) -> EntryKind:
-    """`status` is from `lstat`. A Windows junction looks like a folder and leads elsewhere."""
+    """The kind of entry that an `lstat` result describes. A Windows junction is not taken for a folder."""
     if getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG:
         return "other"
     kinds: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
@@ -32,7 +32,7 @@ def kind_of(status: os.stat_result) -> EntryKind:
 
 
 def list_folder(real: Path) -> list[Entry]:
-    """In order of name, with no link followed."""
+    """The folder's entries in order of name, with no link followed."""
     entries = []
     with os.scandir(real) as found:
         for entry in found:
@@ -59,7 +59,7 @@ def check_writable(real: Path, path: str) -> None:
 
 
 def replace_file(real: Path, content: bytes, mode: int | None) -> None:
-    """Whole or not at all. Without a mode, the file gets the usual one."""
+    """Write the file atomically. Without a mode, it gets the usual one."""
     with atomic_file(real, mode=mode, sync=True) as file:
         file.write(content)
 

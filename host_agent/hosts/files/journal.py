@@ -11,10 +11,10 @@ from host_agent.core.errors import ToolError
 from host_agent.hosts.files.disk import check_size, check_writable, kind_of, list_folder, replace_file
 from host_agent.hosts.files.snapshots import (
     MOST_KEPT_BYTES,
-    Elsewhere,
     Held,
     NotSaved,
     Place,
+    RemotePath,
     Snapshot,
     Snapshots,
     Step,
@@ -30,7 +30,7 @@ _MOST_NAMES_LISTED = 20
 
 
 def plan_deletion(real: Path, path: str, recursive: bool) -> list[Path]:
-    """All that would go, each folder before what it holds. Refuses what could not be put back."""
+    """The paths that a deletion removes, parents first. Refuses what could not be put back."""
     doomed, total_bytes = [real], 0
     for each in doomed:
         status = each.lstat()
@@ -53,7 +53,7 @@ def plan_deletion(real: Path, path: str, recursive: bool) -> list[Path]:
 
 
 class Journal:
-    """Its methods block, and may be called from any thread."""
+    """The file changes of each turn. Its methods block, and may be called from any thread."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -110,8 +110,8 @@ class Journal:
                     self._note(step)
             return [self._as_change(step) for step in steps if step.before]
 
-    def record(self, place: Elsewhere, before: Held | None, after: Held | None) -> Change:
-        """Of a change that the caller makes."""
+    def record(self, place: RemotePath, before: Held | None, after: Held | None) -> Change:
+        """Remember a change that the caller has made on a board."""
         with self._lock:
             kept = [each and Snapshot(each[0], 0, self._snapshots.keep(each[1])) for each in (before, after)]
             self._note(step := Step(place, *kept))
@@ -199,7 +199,7 @@ class Journal:
 
 
 def _is_outdated(step: Step) -> bool:
-    """A board is not asked, since that would stop its program."""
+    """Whether the file has changed since. A board is not asked, since that would stop its program."""
     return isinstance(step.path, Path) and (_has_moved(step.path) or snapshot_of(step.path) != step.after)
 
 

@@ -68,7 +68,7 @@ def _alternatives(glob: str) -> list[str]:
 
 
 class Glob:
-    """In any letter case. Without a slash, it matches a name at any depth."""
+    """A file name pattern that ignores letter case. Without a slash, it matches at any depth."""
 
     def __init__(self, glob: str) -> None:
         glob = glob.replace("\\", "/")

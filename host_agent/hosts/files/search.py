@@ -26,7 +26,7 @@ class _OutOfTime(Exception):
 
 
 class Searcher:
-    """One search. Reading `start` has been allowed."""
+    """Runs one search below `start`, which the caller has had approved."""
 
     def __init__(self, workspace: Workspace, start: Path, search: Search, job: Job) -> None:
         self._workspace, self._start, self._search, self._job = workspace, start, search, job

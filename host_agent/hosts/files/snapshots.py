@@ -27,18 +27,18 @@ Held = tuple[EntryKind, bytes]
 """What a place holds. A folder has no bytes."""
 
 
-class Elsewhere(Protocol):
-    """A place off this machine, which `str` names. It is hashable."""
+class RemotePath(Protocol):
+    """A path off this machine, as on a board. It is hashable, and `str` gives its name."""
 
     def swap(self, expected: Held | None, wanted: Held | None) -> bool:
-        """False, with nothing changed, if it holds neither. Raises OSError."""
+        """Replace `expected` with `wanted`. False if the path holds neither. Raises OSError."""
 
 
 class NotSaved(str):
     """The name of a place that an earlier process changed, and kept no copy of."""
 
 
-Place = Path | Elsewhere | NotSaved
+Place = Path | RemotePath | NotSaved
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Step:
 
 
 def _look(path: Path) -> tuple[Snapshot, bytes] | None:
-    """A link's content is its target."""
+    """The path's snapshot and content. A link's content is its target."""
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -65,13 +65,13 @@ def _look(path: Path) -> tuple[Snapshot, bytes] | None:
 
 
 def snapshot_of(path: Path) -> Snapshot | None:
-    """For comparing only: its content is not kept."""
+    """A snapshot for comparing only, whose content is not kept."""
     found = _look(path)
     return found[0] if found else None
 
 
 class Snapshots:
-    """Contents go to a nameless temporary file, so a long conversation does not fill the memory."""
+    """A store of file contents by digest, in a temporary file so that they do not fill the memory."""
 
     def __init__(self) -> None:
         self._places: dict[bytes, tuple[int, int]] = {}
@@ -91,7 +91,7 @@ class Snapshots:
         return found[0] if found else None
 
     def keep(self, content: bytes) -> bytes:
-        """Gives the content's digest."""
+        """Store the content, and return its digest."""
         digest = hashlib.sha256(content).digest()
         if digest not in self._places:
             start = self._file.seek(0, os.SEEK_END)

@@ -59,7 +59,7 @@ class UndoFile:
             yield Step(Path(record["path"]), before, after)
 
     def write(self, turn: Sequence[Step], *, is_same_turn: bool = False) -> None:
-        """With `is_same_turn`, only the last step is new. A failure costs the saved copy, not the edit."""
+        """Save the turn, or with `is_same_turn` append its last step. A failure leaves the edit in place."""
         can_append, self._is_whole = self._is_whole and is_same_turn, False
         if not can_append:
             self._written.clear()

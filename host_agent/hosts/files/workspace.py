@@ -75,7 +75,7 @@ class Workspace:
             raise ToolError(f"The workspace {root} is not a folder.")
 
     def name(self, real: Path) -> str:
-        """How results spell a path."""
+        """The path as tools report it: relative if it is in the workspace."""
         name = real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else str(real)
         return name.encode(errors="replace").decode()
 

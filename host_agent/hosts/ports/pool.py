@@ -58,7 +58,7 @@ class ConnectionPool:
             raise InputError(f"{port} does not run MicroPython. Use flash or board_exec on one of {others}.")
 
     def replace(self, port: str, wired_as: "Prepared | None" = None, *, micropython: bool = False) -> None:
-        """Puts a new board without a program on a simulated port."""
+        """Put a new board without a program on a simulated port."""
         with self._lock:
             self.release(port)
             self.served.remove(port)

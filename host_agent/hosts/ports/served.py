@@ -49,7 +49,7 @@ class ServedBoards:
     def start(
         self, port: str, wired_as: "Prepared | None" = None, *, micropython: bool = False
     ) -> "ServedBoard":
-        """The board that is there, or else a blank one."""
+        """Return the port's board, and start a blank one if there is none."""
         from device_tools.serving.board import ServedBoard
         from simulator.parts.assemble import assemble
 

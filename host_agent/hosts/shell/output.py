@@ -15,7 +15,7 @@ def _as_text(data: bytes | bytearray) -> str:
 
 
 class Output:
-    """Keeps the start and the end."""
+    """A buffer that keeps the start and the end of the output."""
 
     def __init__(self) -> None:
         self._head, self._tail = bytearray(), bytearray()

@@ -14,7 +14,7 @@ _DEATH_POLL_S = 0.005
 
 
 class ProcessTree:
-    """A process belongs by its session, by its parent, or by `mark` in its environment.
+    """A command's processes, known by their session, their parent, or `mark` in their environment.
 
     A daemon leaves the first two behind and keeps the third.
     """
@@ -31,7 +31,7 @@ class ProcessTree:
             self._known.add(psutil.Process(leader_pid))
 
     def note_survivors(self) -> int:
-        """For when the leader has ended, after which its number may go to a stranger."""
+        """Record and count what outlives the leader, whose process id may then be reused."""
         self._known = self._members()
         self._session = None
         return len(self._known)

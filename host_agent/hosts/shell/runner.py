@@ -58,7 +58,7 @@ else:
 
 
 class _Command(asyncio.SubprocessProtocol):
-    """A protocol, because `Process.wait` also waits for a pipe that a background process may hold."""
+    """A running command. `Process.wait` would also wait for a pipe that a background process holds."""
 
     transport: asyncio.SubprocessTransport
 

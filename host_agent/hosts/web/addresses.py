@@ -30,7 +30,7 @@ async def resolve(host: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Route:
-    """To one address, or through a proxy, which is given the name."""
+    """A way to reach a server: directly at one address, or by name through a proxy."""
 
     scheme: str
     address: str | None = None
@@ -38,7 +38,7 @@ class Route:
 
 
 async def routes_to(scheme: str, host: str) -> list[Route]:
-    """In the order to try them. Refuses the host if any one of its addresses is not public."""
+    """The routes to try, in order. Refuses the host if any one of its addresses is not public."""
     try:
         addresses = sorted(dict.fromkeys(await resolve(host)), key=lambda address: ":" in address)
     except (OSError, UnicodeError):

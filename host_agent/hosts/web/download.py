@@ -70,7 +70,7 @@ def _parse(address: str, base: httpx.URL | None = None) -> httpx.URL:
 
 
 async def _get(url: httpx.URL) -> tuple[httpx.URL, httpx.Response, bytes]:
-    """The address that it gives back has the scheme that was used."""
+    """Try each route, and return the URL with the scheme that was used, the response and its body."""
     for route in await routes_to(url.scheme, url.raw_host.decode()):
         used = url.copy_with(scheme=route.scheme)
         try:
@@ -115,7 +115,7 @@ async def _get_by(route: Route, url: httpx.URL) -> tuple[httpx.Response, bytes]:
 
 
 async def _read(response: httpx.Response) -> bytes:
-    """Stops just past the limit. httpx's own decoder would inflate a chunk to any size."""
+    """Read the body to just past the limit. httpx's own decoder would inflate a chunk to any size."""
     packing = response.headers.get("Content-Encoding", "identity").lower()
     if packing not in ("identity", "gzip", "deflate"):
         raise ToolError(f"The page is packed with {packing[:40]}, which was not asked for.", "failed")
@@ -140,7 +140,7 @@ async def _as_text(url: httpx.URL, response: httpx.Response, body: bytes) -> str
 
 
 async def _as_markdown(url: httpx.URL, body: bytes, charset: str) -> str:
-    """In a process of its own: some pages keep the parser busy for hours, and a thread cannot be stopped."""
+    """Convert HTML in a subprocess, which can be killed: some pages keep the parser busy for hours."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("html_page.py")), str(url), charset]
     try:
         with anyio.fail_after(CONVERT_TIMEOUT_S):

@@ -198,5 +198,4 @@ async def test_a_simulated_port_needs_no_approval_and_has_the_output_from_the_st
     write_sketch(workspace, HELLO)
     await host.ports.flash("sketch", port="sim:uno", board=None, progress=ignore)
     report = await host.ports.read("sim:UNO", SerialRead(30, until="\n"), baud=None, progress=ignore)
-    assert report.startswith("sim:uno at 9600 baud. Serial, 11 bytes")
-    assert "你好 42" in report
+    assert report == "sim:uno at 115200 baud. Serial, 11 bytes:\n<serial>\n你好 42\n</serial>"

@@ -99,8 +99,10 @@ async def test_the_default_agent_has_the_hook_and_the_skills_in_a_small_prompt(w
 
 
 async def test_an_unverified_flash_is_no_check(host, workspace, mocker):
-    mocker.patch.object(host, "flash", return_value=FlashResult("sim:pico", "Pico", "cp", verified=False))
-    mocker.patch.object(host, "on_port", return_value="sim:pico at 115200 baud. Serial, 4 bytes:")
+    mocker.patch.object(
+        host.ports, "flash", return_value=FlashResult("sim:pico", "Pico", "cp", verified=False)
+    )
+    mocker.patch.object(host.ports, "read", return_value="sim:pico at 115200 baud. Serial, 4 bytes:")
     endpoint = ScriptedEndpoint(MAIN, FLASH, HEAR, "Done.", "Done.")
     hooks = Hooks(at_stop=[check_firmware(workspace)])
     async with AilyLexAgent(host=host, endpoint=endpoint, model="m", hooks=hooks) as agent:

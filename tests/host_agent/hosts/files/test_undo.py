@@ -135,22 +135,22 @@ async def test_the_last_turn_can_be_undone_by_a_later_process_and_its_file_holds
     first = await resumed(workspace, file := home / "undo")
     await first.write_bytes("b", b"2")
     before = read_tree(workspace)
-    first.begin_turn()
+    first.edits.begin_turn()
     await first.write_bytes("b", b"3")
     await first.write_bytes("b", b"4")
-    await first.delete("a", recursive=True)
+    await first.files.delete("a", recursive=True)
     await first.write_bytes("new/c", b"")
     assert file.stat().st_mode & 0o077 == 0
     file.write_bytes(file.read_bytes() + b'{"path": "cut sh')
     second = await resumed(workspace, file)
-    await second.undo()
+    await second.edits.undo()
     assert read_tree(workspace) == before
     with pytest.raises(ToolError, match="nothing to undo"):
-        await (await resumed(workspace, file)).undo()
+        await (await resumed(workspace, file)).edits.undo()
 
-    await second.delete("keys.h")
+    await second.files.delete("keys.h")
     assert "contents" not in file.read_text()
-    assert "holds a key: " in await (await resumed(workspace, file)).undo()
+    assert "holds a key: " in await (await resumed(workspace, file)).edits.undo()
 
 
 async def test_an_undo_file_that_cannot_be_used_is_reported(workspace, home):
