@@ -1,33 +1,23 @@
-"""Instances of a sketch on one shared memory, through wasmtime's C interface, whose version is pinned.
-
-Its Python interface cannot import a shared memory, takes three times as long for a host call, and keeps one
-pending exception for the whole process.
-"""
+"""Instances of a sketch's module, one for each thread, on one shared memory."""
 
 import ctypes
-import struct
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import wasmtime
-from wasmtime import _bindings, _ffi
 
 from simulator.api_level.sketch import metering
 from simulator.api_level.sketch.image import MEMORY_PAGES, Image
 from simulator.api_level.sketch.memory import NULL_BYTES
 from simulator.errors import InputError
 from simulator.wasm.config import allocating, new_config, out_of_memory
+from simulator.wasm.ffi import SLOT_BYTES as SLOT_BYTES
+from simulator.wasm.ffi import FastStore, HostCall, ImportableSharedMemory
+from simulator.wasm.ffi import slots_layout as slots_layout
 from simulator.wasm.modules import ModuleCache
 
-HostCall = Callable[[int], None]
-"""It is given the address of its arguments, where it leaves its result."""
-SLOT_BYTES = 16
-
-_Callback = ctypes.CFUNCTYPE(ctypes.c_size_t, *[ctypes.c_size_t] * 4)
-_NO_FINALIZER = ctypes.cast(0, ctypes.CFUNCTYPE(None, ctypes.c_void_p))
 _PAGE_NOACCESS = 1
 
 
@@ -49,7 +39,7 @@ def compile_image(image: Image, block_ns: int) -> wasmtime.Module:
         raise InputError("The firmware is damaged. Build it again.") from None
 
 
-class GuardedMemory(wasmtime.SharedMemory):
+class GuardedMemory(ImportableSharedMemory):
     """The system guards its first page, so a null pointer traps and costs no check."""
 
     @allocating()
@@ -74,10 +64,6 @@ class GuardedMemory(wasmtime.SharedMemory):
         vars(buffer)["owner"] = self
         return memoryview(buffer).cast("B")
 
-    def _as_extern(self) -> _ffi.wasmtime_extern_t:
-        union = _ffi.wasmtime_extern_union(sharedmemory=self.ptr())
-        return _ffi.wasmtime_extern_t(_ffi.WASMTIME_EXTERN_SHAREDMEMORY, union)
-
 
 class Instance:
     """It is used by one thread. `on_nudge` is called when the engine's epoch moves while it runs."""
@@ -90,55 +76,16 @@ class Instance:
         calls: Sequence[tuple[wasmtime.FuncType, HostCall]],
         on_nudge: HostCall,
     ) -> None:
-        self._error: BaseException | None = None
-        self._store = store = wasmtime.Store(sketch_engine())
-        self._callbacks: list[Any] = []
-        functions = []
-        for kind, call in calls:
-            function = _ffi.wasmtime_func_t()
-            callback = self._as_callback(call, _new_trap, _ffi.wasmtime_func_unchecked_callback_t)
-            _ffi.wasmtime_func_new_unchecked(
-                store._context(), kind.ptr(), callback, None, _NO_FINALIZER, ctypes.byref(function)
-            )
-            functions.append(wasmtime.Func._from_raw(function))
-
-        def nudged(ticks_address: int) -> None:
-            ctypes.c_uint64.from_address(ticks_address).value = 1
-            on_nudge(0)
-
-        set_callback = _bindings._wasmtime_store_epoch_deadline_callback
-        callback = self._as_callback(nudged, _new_error, set_callback.argtypes[1])
-        set_callback(store.ptr(), callback, None, _NO_FINALIZER)
-        store.set_epoch_deadline(1)
+        self._store = store = FastStore(sketch_engine())
+        functions = [store.host_function(kind, call) for kind, call in calls]
+        store.on_each_epoch(lambda: on_nudge(0))
         self._exports = wasmtime.Instance(store, module, [memory, *functions]).exports(store)
-
-    def _as_callback(self, call: HostCall, fail: Callable[[], int], kind: Any) -> Any:
-        def callback(_first: int, _second: int, address: int, _fourth: int) -> int:
-            try:
-                call(address)
-            except BaseException as error:
-                self._error = error
-                return fail()
-            return 0
-
-        self._callbacks.append(_Callback(callback))
-        return ctypes.cast(self._callbacks[-1], kind)
 
     def call(self, name: str, argument: int | None = None) -> int:
         """Raises what a host call raised, or else Trap."""
         function = self._exports[name]
         assert isinstance(function, wasmtime.Func)
-        slot = _ffi.wasmtime_val_raw(i64=argument or 0)
-        trap = ctypes.POINTER(_ffi.wasm_trap_t)()
-        handle, count = ctypes.byref(function._func), int(argument is not None)
-        error = _ffi.wasmtime_func_call_unchecked(
-            self._store._context(), handle, ctypes.byref(slot), count, ctypes.byref(trap)
-        )
-        if trap or error:
-            failure = wasmtime.Trap._from_ptr(trap) if trap else wasmtime.WasmtimeError._from_ptr(error)
-            raised, self._error = self._error, None
-            raise raised or failure
-        return int(slot.i32)
+        return self._store.call(function, argument)
 
     def calls_in_progress(self) -> list[int]:
         """Their offsets in the module, the innermost first. Only for a host call, in its own thread."""
@@ -156,23 +103,7 @@ class Instance:
 
     def close(self) -> None:
         self._store.close()
-        self._callbacks.clear()
 
 
 def offsets_of(trap: wasmtime.Trap) -> list[int]:
     return [frame.module_offset for frame in trap.frames]
-
-
-def slots_layout(types: Sequence[str]) -> struct.Struct:
-    """For values of these `struct` types, each in a slot of its own."""
-    return struct.Struct(
-        "<" + "".join(f"{each}{SLOT_BYTES - struct.calcsize('<' + each)}x" for each in types)
-    )
-
-
-def _new_trap() -> int:
-    return ctypes.addressof(wasmtime.Trap("host call")._consume().contents)
-
-
-def _new_error() -> int:
-    return ctypes.addressof(_ffi.wasmtime_error_new(b"host call").contents)
