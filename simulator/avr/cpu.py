@@ -2,10 +2,10 @@
 
 import wasmtime
 
-from simulator.avr.jit.translations import Translations
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER
 from simulator.avr.skipping.lookahead import Record
+from simulator.avr.translations import Translations
 from simulator.wasm.sandbox import Sandbox
 
 
@@ -15,7 +15,7 @@ class Cpu:
         self._core = bus.core
         self.translations = Translations(sandbox, bus, configuration)
         self._core.probe_at.value = 0 if skips else NEVER
-        self._enter = sandbox.caller(self.translations.run)
+        self._enter = sandbox.store.caller(self.translations.run)
         self._tripped = bus.core.tripped.word.view
         self._views = [each.word.view for each in (bus.core.now, bus.core.stop_at, bus.core.is_interrupted)]
 
@@ -36,7 +36,7 @@ class Cpu:
                 return stop_cell[0] == stop_at
             if not was_interrupted:
                 translations.make_next()
-            elif translations.heat.hot_slot.value:
+            elif translations.profiler.hot_slot.value:
                 translations.improve_hot()
             elif not self._look_ahead(stop_at):
                 return False

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from simulator.avr.chips import MCUSR, Chip
+from simulator.avr.assembly import Peripherals
+from simulator.avr.chips import MCUSR
 from simulator.avr.cpu import Cpu
 from simulator.avr.diagnostics.backtrace import debug_info_of, position_of
 from simulator.avr.diagnostics.crashes import explain
@@ -12,26 +13,12 @@ from simulator.avr.isa.decoder import JUMP_ON_THE_SPOT
 from simulator.avr.jit.runtime import MEMORY_PAGES
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Core
-from simulator.avr.machine.deferred import Errand, Errands, Note
+from simulator.avr.machine.deferred import DeferredCalls, Note
 from simulator.avr.machine.timebase import Timebase
-from simulator.avr.peripherals import power as clocks
-from simulator.avr.peripherals.adc import Adc
-from simulator.avr.peripherals.analog import Voltages
-from simulator.avr.peripherals.comparator import Comparator
-from simulator.avr.peripherals.control import Control
-from simulator.avr.peripherals.eeprom import Eeprom
-from simulator.avr.peripherals.external_interrupts import ExternalInterrupts, PinChangeInterrupts
-from simulator.avr.peripherals.gpio import Port
-from simulator.avr.peripherals.self_programming import SelfProgramming
-from simulator.avr.peripherals.spi import Spi
 from simulator.avr.peripherals.stretcher import Stretcher
-from simulator.avr.peripherals.timer import Timer
-from simulator.avr.peripherals.timer_prescalers import Prescalers
-from simulator.avr.peripherals.timer_sharing import TimerSharing
-from simulator.avr.peripherals.twi import Twi
-from simulator.avr.peripherals.usart import Usart
-from simulator.avr.peripherals.watchdog import EXTRF, PORF, WDRF, Watchdog
-from simulator.avr.skipping.speculation import Foresight
+from simulator.avr.peripherals.watchdog import EXTRF, PORF, WDRF
+from simulator.avr.skipping.speculation import Speculation
+from simulator.avr.specs import ChipSpec, SelfProgrammingSpec
 from simulator.engine import Drive, Listener, Outside
 from simulator.errors import FirmwareCrash, InputError, SimulatorError
 from simulator.images.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
@@ -56,10 +43,6 @@ _OLD_BOOTLOADER = (
     "and again until its power is cut. Burn the new bootloader (Optiboot), and choose cpu=atmega328, "
     "or nanoatmega328new in PlatformIO"
 )
-_CUT_SHORT = (
-    "Sleep or PRR stopped a serial port in the middle of a byte {place}. That byte is garbled. "
-    "Call Serial.flush() first."
-)
 
 
 class AvrEngine:
@@ -67,7 +50,7 @@ class AvrEngine:
 
     def __init__(
         self,
-        chip: Chip,
+        chip: ChipSpec,
         firmware: Firmware,
         listener: Listener,
         *,
@@ -86,63 +69,61 @@ class AvrEngine:
             )
         self._listener, self.firmware = listener, firmware
         self._supply_volts = supply_volts
-        boot_start = chip.flash_bytes - (boot_bytes or chip.self_programming.boot_bytes)
+        boot_start = chip.flash_bytes - (boot_bytes or chip.first(SelfProgrammingSpec).boot_bytes)
         has_bootloader = not firmware.flash[boot_start:].strip(b"\xff")
         self.has_old_bootloader = has_old_bootloader and has_bootloader
         sandbox = Sandbox(MEMORY_PAGES)
         core = self.core = Core(chip, sandbox.memory)
         bus = Bus(core)
-        errands = self._errands = Errands(core, self._note)
-        timebase = Timebase(bus, errands, clock_hz)
+        deferred = self._deferred = DeferredCalls(core, self._note)
+        timebase = Timebase(bus, deferred, clock_hz)
         self._to_ns, self._to_cycle = timebase.to_ns, timebase.to_cycle
-        self._ports = [Port(bus, spec, timebase) for spec in chip.ports]
-        self._pins = {name: pin for port in self._ports for name, pin in port.pins.items()}
-        Control(bus, self._ports, boot_start)
-        power = clocks.Power(bus, timebase)
-        self._add_timers_and_inputs(bus, power, pin_names or {})
-        self._add_links(bus, power)
-        eeprom = self._eeprom = Eeprom(bus, timebase)
-        SelfProgramming(
+        peripherals = Peripherals(
             bus,
-            errands,
+            deferred,
             timebase,
-            eeprom.EEPE,
-            self._flash_changed,
+            listener,
+            supply_volts=supply_volts,
             boot_start=boot_start,
             has_bootloader=has_bootloader,
+            pin_names=pin_names or {},
+            function_at=self._function_at,
+            flash_changed=self._flash_changed,
+            watchdog_reset=self._watchdog_reset,
         )
-        self._watchdog = Watchdog(bus, timebase, Errand(errands, self._bite), has_bootloader=has_bootloader)
-        self._bites = Bites()
+        self._ports, self._pins, self._voltages = peripherals.ports, peripherals.pins, peripherals.voltages
+        self._serial, self._spi, self._twi = peripherals.usarts[0], peripherals.spi, peripherals.twi
+        self._watchdog = peripherals.watchdog
+        eeprom = self._eeprom = peripherals.eeprom
+        self._watchdog_resets = Bites()
         self._reset_loop = core.fault(FirmwareCrash, loop_message("wdt_reset()", "wdt_enable()"))
         self._starved = core.fault(FirmwareCrash, _STARVED)
         self._boot_loop = core.fault(FirmwareCrash, _OLD_BOOTLOADER)
         self._started, self.started_ns, self._had_input = 0, 0, False
         self._noted: set[tuple[str, int]] = set()
-        core.hooks["restarted"] = Note(errands, _RESTARTED).on_instruction
-        for bits in chip.unmodelled:
-            bus.refuse(bits)
+        core.hooks["restarted"] = Note(deferred, _RESTARTED).on_instruction
         _load(firmware.flash, core.flash.view, f"the flash of an {chip.name}")
         _load(firmware.eeprom, eeprom.contents.view, f"the EEPROM of an {chip.name}")
         core.stack.place(firmware.data_end, firmware.heap_top_address)
-        LibcGuard(core, errands, firmware)
+        LibcGuard(core, deferred, firmware)
         if firmware.is_compiled:
             bus.null_guard.switch_on()
         core.finish()
-        self._foresight = Foresight(
+        self._speculation = Speculation(
             core, self._ports, [eeprom.contents, self._voltages.uv, bus.floating, bus.floating_used]
         )
         self._cpu = Cpu(sandbox, bus, f"{chip.name} {clock_hz} {supply_volts}", skips=skips)
         self._hangs = Hangs(
             bus,
             self._cpu,
-            self._foresight,
+            self._speculation,
             timebase,
             firmware,
             position=self.position,
-            is_reset_due=lambda: self._watchdog.bite.is_due.value,
+            is_reset_due=lambda: self._watchdog.system_reset.is_due.value,
         )
         # Plain views, since a part that answers each edge has these read tens of thousands of times a second.
-        self._now, self._errands_due = core.now.word.view, errands.due.word.view
+        self._now, self._deferred_due = core.now.word.view, deferred.due.word.view
         self._pc, self._stop_pc = core.pc.word.view, (firmware.stop_address or -2) // 2
         self._handler_sp = core.handler_sp.word.view
         self._port_logs = [(port.logged_pins.word.view, port) for port in self._ports]
@@ -153,38 +134,6 @@ class AvrEngine:
         self._now[0] = self._to_cycle(start_ns)
         self.now_ns = self._to_ns(self._now[0])
         self._reset(PORF)
-
-    def _add_timers_and_inputs(self, bus: Bus, power: clocks.Power, names: Mapping[str, str]) -> None:
-        pins, io_clock = self._pins, power.gate(clocks.IO_CLOCK)
-        int0 = ExternalInterrupts(bus, pins, io_clock).lines[0]
-        PinChangeInterrupts(bus, pins)
-        timers = Prescalers(bus, io_clock, power.gate(clocks.TIMER2_CLOCK)).timers
-        for spec, bit in zip(self.core.chip.timers, clocks.PRTIM, strict=False):
-            with power.clocking(clocks.IO_CLOCK if spec.clock_pin else clocks.TIMER2_CLOCK, bit) as gate:
-                timers.append(Timer(bus, spec, pins, gate))
-            pwm_pins = [names.get(each.pin, each.pin) for each in spec.compares]
-            TimerSharing(timers[-1], len(timers) - 1, pwm_pins, self._errands, self._function_at)
-        self._voltages = Voltages(bus, pins, round(self._supply_volts * 1e6))
-        with power.clocking(clocks.ADC_CLOCK, clocks.PRADC) as gate:
-            adc = Adc(bus, self._voltages, gate)
-        power.on_quiet.append(adc.start)
-        assert timers[1].capture
-        adc.connect_triggers(Comparator(bus, self._voltages, adc, timers[1].capture).ACI, int0, timers)
-
-    def _add_links(self, bus: Bus, power: clocks.Power) -> None:
-        chip, pins, listener = self.core.chip, self._pins, self._listener
-        usarts, cut_short = [], Note(self._errands, _CUT_SHORT)
-        for spec, bit in zip(chip.usarts, clocks.PRUSART, strict=False):
-            with power.clocking(clocks.IO_CLOCK, bit, cut_short) as gate:
-                usarts.append(Usart(bus, spec, pins, listener.is_wired))
-                gate.on_stop.append(usarts[-1].clock_stopped)
-        self._serial = usarts[0]
-        with power.clocking(clocks.IO_CLOCK, clocks.PRSPI):
-            self._spi = Spi(
-                bus, pins, listener.spi_bus(chip.spi.sck_pin, chip.spi.mosi_pin, chip.spi.miso_pin)
-            )
-        with power.clocking(clocks.IO_CLOCK, clocks.PRTWI):
-            self._twi = Twi(bus, pins, listener.i2c_bus(chip.twi.sda_pin, chip.twi.scl_pin))
 
     @property
     def flash(self) -> bytes:
@@ -217,8 +166,8 @@ class AvrEngine:
             for stretcher in self._stretchers.values():
                 stretcher.hand_over()
             self._report()
-            if self._errands_due[0] and not cpu.has_fault:
-                self._errands.run()
+            if self._deferred_due[0] and not cpu.has_fault:
+                self._deferred.run()
             if self._pc[0] == self._stop_pc:
                 self._note(_STOPPED)
             elif self._handler_sp[0] and not cpu.has_fault:
@@ -253,7 +202,7 @@ class AvrEngine:
         if self.now_ns >= at_ns or self._cpu.has_fault:
             return None
         self._catch_up()
-        stop_ns = self._foresight.try_out(lambda: None if self._run(at_ns) else self._to_ns(self._now[0]))
+        stop_ns = self._speculation.try_out(lambda: None if self._run(at_ns) else self._to_ns(self._now[0]))
         return None if stop_ns is None else max(stop_ns, self.now_ns)
 
     def _catch_up(self) -> None:
@@ -322,8 +271,8 @@ class AvrEngine:
         self._serial.queue_incoming(data, self.core.now.value)
 
     def reset(self) -> None:
-        self._bites.forget()
-        self._errands.due.value = 0
+        self._watchdog_resets.forget()
+        self._deferred.due.value = 0
         self._reset(self.core.data[MCUSR] | EXTRF)
         self._report()
 
@@ -335,11 +284,11 @@ class AvrEngine:
     def _flash_changed(self) -> None:
         self._cpu.translations.forget()
 
-    def _bite(self, now: int) -> None:
+    def _watchdog_reset(self, now: int) -> None:
         core, watchdog = self.core, self._watchdog
         is_unfed = core.fed_at.value <= watchdog.set_at.value
         is_on_the_spot = core.flash.view.cast("H")[core.pc.value] == JUMP_ON_THE_SPOT
-        bite = Bite(
+        reset = Bite(
             uptime_ns=self.now_ns - self.started_ns,
             timeout_ns=1000 * watchdog.timeout_us(),
             is_asleep=bool(core.asleep.value),
@@ -349,12 +298,12 @@ class AvrEngine:
         )
         if self.has_old_bootloader:
             self._boot_loop.mark(0)
-        elif not (is_on_the_spot or bite.is_asleep):
-            self._starved.mark(bite.timeout_ns // 1_000_000)
-        elif self._bites.makes_loop(bite):
-            self._reset_loop.mark(bite.uptime_ns // 1_000_000)
+        elif not (is_on_the_spot or reset.is_asleep):
+            self._starved.mark(reset.timeout_ns // 1_000_000)
+        elif self._watchdog_resets.makes_loop(reset):
+            self._reset_loop.mark(reset.uptime_ns // 1_000_000)
         else:
-            self._note(bite.describe("wdt_reset()"))
+            self._note(reset.describe("wdt_reset()"))
             self._reset(core.data[MCUSR] | WDRF)
             self._report()
 

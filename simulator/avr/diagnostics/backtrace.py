@@ -10,18 +10,18 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from simulator.avr.chips import SPL, Chip
+from simulator.avr.chips import REGISTERS, SPL
 from simulator.avr.diagnostics.returns import (
     MOST_FOLLOWED_INSTRUCTIONS,
     Machine,
     find_return,
     is_indirect_jump,
 )
-from simulator.avr.diagnostics.vectors import vector_name
 from simulator.avr.isa.decoder import Decoder, Flow, Instruction
 from simulator.avr.isa.instructions import in_or_lds
-from simulator.avr.jit.emitter import REGISTERS
 from simulator.avr.machine.core import Core
+from simulator.avr.machine.vectors import vector_name
+from simulator.avr.specs import ChipSpec
 from simulator.images.debug_info import DebugInfo
 from simulator.images.firmware import Firmware
 from simulator.position import Location, Position
@@ -54,7 +54,7 @@ def position_of(core: Core, decoder: Decoder, firmware: Firmware) -> Position:
     return Position(tuple(map(firmware.origins.explain, locations) if firmware.origins else locations))
 
 
-def _naming_vector(location: Location, chip: Chip) -> Location:
+def _naming_vector(location: Location, chip: ChipSpec) -> Location:
     """A handler goes by the name that its `ISR()` has."""
     handler = _HANDLER.fullmatch(location.function or "")
     if handler and int(handler[1]) < chip.vectors:

@@ -1,8 +1,8 @@
 """Puts a fault that has tripped into words, with the place in the source."""
 
-from simulator.avr.diagnostics.vectors import vector_name
 from simulator.avr.isa.decoder import Decoder, Flow
 from simulator.avr.machine.core import Core
+from simulator.avr.machine.vectors import vector_name
 from simulator.errors import NotSimulated, SimulatorError
 from simulator.position import Position, place_in_words
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from simulator.avr.cpu import Cpu
 from simulator.avr.diagnostics.main_loop import MainLoop
-from simulator.avr.diagnostics.vectors import vector_name
 from simulator.avr.isa.decoder import JUMP_ON_THE_SPOT
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.timebase import Timebase
+from simulator.avr.machine.vectors import vector_name
 from simulator.avr.skipping.idle import IDLE_GAP_CYCLES
-from simulator.avr.skipping.speculation import Foresight
+from simulator.avr.skipping.speculation import Speculation
 from simulator.images.firmware import Firmware
 from simulator.position import Position, place_in_words
 
@@ -37,14 +37,14 @@ class Hangs:
         self,
         bus: Bus,
         cpu: Cpu,
-        foresight: Foresight,
+        speculation: Speculation,
         timebase: Timebase,
         firmware: Firmware,
         *,
         position: Callable[[], Position],
         is_reset_due: Callable[[], int],
     ) -> None:
-        self._bus, self._core, self._cpu, self._foresight = bus, bus.core, cpu, foresight
+        self._bus, self._core, self._cpu, self._speculation = bus, bus.core, cpu, speculation
         self._timebase, self._firmware, self._is_reset_due = timebase, firmware, is_reset_due
         self._position = position
         self._next_check = 0
@@ -143,7 +143,7 @@ class Hangs:
 
     def _try(self, duration_us: int, has_ended: Callable[[], bool]) -> _Trial:
         core, bus, step = self._core, self._bus, self._timebase.cycles_in(TRIAL_STEP_US)
-        saved = self._foresight.save()
+        saved = self._speculation.save()
         try:
             for address in bus.pin_registers:
                 bus.floating[address], bus.floating_used[address] = 0xFF, 0
@@ -154,4 +154,4 @@ class Hangs:
                     break
             return _Trial(has_ended() or bool(self._is_reset_due()), is_running, any(bus.floating_used.view))
         finally:
-            self._foresight.restore(saved)
+            self._speculation.restore(saved)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from simulator.avr.isa.decoder import Decoder, Flow
 from simulator.avr.isa.instructions import forms_of
 from simulator.avr.machine.core import Core
-from simulator.avr.machine.deferred import Errands, Note
+from simulator.avr.machine.deferred import DeferredCalls, Note
 from simulator.errors import FirmwareCrash
 from simulator.images.elf import Symbol
 from simulator.images.firmware import Firmware
@@ -25,9 +25,9 @@ _OUT_OF_HEAP = (
 
 
 class LibcGuard:
-    def __init__(self, core: Core, errands: Errands, firmware: Firmware) -> None:
+    def __init__(self, core: Core, deferred: DeferredCalls, firmware: Firmware) -> None:
         self._data = core.data
-        self._out_of_heap = Note(errands, _OUT_OF_HEAP)
+        self._out_of_heap = Note(deferred, _OUT_OF_HEAP)
         self._aborted = core.fault(
             FirmwareCrash,
             "an assert() failed, or abort() or a pure virtual function was called. "

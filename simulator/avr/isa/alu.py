@@ -1,11 +1,11 @@
 """Arithmetic with its effect on the flags, which several instructions share."""
 
+from simulator.avr.isa.effects import Effects
 from simulator.avr.isa.flags import Flag
-from simulator.avr.jit.emitter import Emitter
 from simulator.wasm.value import Operand, signed
 
 
-def add(cpu: Emitter, a: Operand, b: Operand, carry: Operand = 0) -> Operand:
+def add(cpu: Effects, a: Operand, b: Operand, carry: Operand = 0) -> Operand:
     total = cpu.keep(a + b + carry)
     result = cpu.keep(total & 0xFF)
     cpu.set_flag(Flag.CARRY, total >> 8)
@@ -15,7 +15,7 @@ def add(cpu: Emitter, a: Operand, b: Operand, carry: Operand = 0) -> Operand:
     return result
 
 
-def subtract(cpu: Emitter, a: Operand, b: Operand, *, with_carry: bool = False) -> Operand:
+def subtract(cpu: Effects, a: Operand, b: Operand, *, with_carry: bool = False) -> Operand:
     """With carry, Z stays set only if it was, so that it covers all the bytes of a long number."""
     carry = cpu.flag(Flag.CARRY) if with_carry else 0
     total = cpu.keep(a - b - carry)
@@ -27,7 +27,7 @@ def subtract(cpu: Emitter, a: Operand, b: Operand, *, with_carry: bool = False) 
     return result
 
 
-def logical(cpu: Emitter, value: Operand) -> Operand:
+def logical(cpu: Effects, value: Operand) -> Operand:
     """Sets Z and N from the value, and clears V."""
     result = cpu.keep(value)
     cpu.set_flag(Flag.NONZERO, result)
@@ -35,7 +35,7 @@ def logical(cpu: Emitter, value: Operand) -> Operand:
     return result
 
 
-def count(cpu: Emitter, value: Operand, step: int) -> Operand:
+def count(cpu: Effects, value: Operand, step: int) -> Operand:
     """Adds 1 or -1, leaving C and H."""
     result = cpu.keep((value + step) & 0xFF)
     cpu.set_flag(Flag.NONZERO, result)
@@ -43,7 +43,7 @@ def count(cpu: Emitter, value: Operand, step: int) -> Operand:
     return result
 
 
-def shift_right(cpu: Emitter, value: Operand, top_bit: Operand) -> Operand:
+def shift_right(cpu: Effects, value: Operand, top_bit: Operand) -> Operand:
     result = cpu.keep((value >> 1) | top_bit)
     carry = value & 1
     cpu.set_flag(Flag.CARRY, carry)
@@ -53,7 +53,7 @@ def shift_right(cpu: Emitter, value: Operand, top_bit: Operand) -> Operand:
     return result
 
 
-def add_to_word(cpu: Emitter, word: Operand, step: int) -> Operand:
+def add_to_word(cpu: Effects, word: Operand, step: int) -> Operand:
     word = cpu.keep(word)
     total = cpu.keep(word + step)
     cpu.set_flag(Flag.CARRY, (total >> 16) & 1)
@@ -62,7 +62,7 @@ def add_to_word(cpu: Emitter, word: Operand, step: int) -> Operand:
     return total
 
 
-def multiply(cpu: Emitter, a: Operand, b: Operand, *, fractional: bool = False) -> None:
+def multiply(cpu: Effects, a: Operand, b: Operand, *, fractional: bool = False) -> None:
     """Leaves the product in R1:R0."""
     product = cpu.keep(a * b)
     result = cpu.keep((product << fractional) & 0xFFFF)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from simulator.avr.chips import EIND, RAMPZ, Chip
+from simulator.avr.chips import EIND, RAMPZ
 from simulator.avr.isa import alu
 from simulator.avr.isa.decoder import Flow, Form
+from simulator.avr.isa.effects import Effects
 from simulator.avr.isa.flags import Flag
-from simulator.avr.jit.emitter import Emitter
+from simulator.avr.specs import ChipSpec
 from simulator.wasm.value import Operand, is_zero, signed
 
 X, Y, Z = 26, 28, 30
@@ -32,7 +33,7 @@ def form(pattern: str, cycles: int = 1, flow: Flow = Flow.NEXT, **facts: Any) ->
     return register
 
 
-def forms_of(chip: Chip) -> list[Form]:
+def forms_of(chip: ChipSpec) -> list[Form]:
     if chip.pc_bytes == 2:
         return [each for each in FORMS if not each.needs_large_flash]
     return [
@@ -45,153 +46,153 @@ def forms_of(chip: Chip) -> list[Form]:
 
 
 @form("0000 11rd dddd rrrr")
-def add(cpu: Emitter, d: int, r: int) -> None:
+def add(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.add(cpu, cpu[d], cpu[r])
 
 
 @form("0001 11rd dddd rrrr")
-def adc(cpu: Emitter, d: int, r: int) -> None:
+def adc(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.add(cpu, cpu[d], cpu[r], cpu.flag(Flag.CARRY))
 
 
 @form("0001 10rd dddd rrrr")
-def sub(cpu: Emitter, d: int, r: int) -> None:
+def sub(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.subtract(cpu, cpu[d], cpu[r])
 
 
 @form("0000 10rd dddd rrrr")
-def sbc(cpu: Emitter, d: int, r: int) -> None:
+def sbc(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.subtract(cpu, cpu[d], cpu[r], with_carry=True)
 
 
 @form("0101 KKKK DDDD KKKK")
-def subi(cpu: Emitter, d: int, k: Operand) -> None:
+def subi(cpu: Effects, d: int, k: Operand) -> None:
     cpu[d] = alu.subtract(cpu, cpu[d], k)
 
 
 @form("0100 KKKK DDDD KKKK")
-def sbci(cpu: Emitter, d: int, k: Operand) -> None:
+def sbci(cpu: Effects, d: int, k: Operand) -> None:
     cpu[d] = alu.subtract(cpu, cpu[d], k, with_carry=True)
 
 
 @form("0001 01rd dddd rrrr")
-def cp(cpu: Emitter, d: int, r: int) -> None:
+def cp(cpu: Effects, d: int, r: int) -> None:
     alu.subtract(cpu, cpu[d], cpu[r])
 
 
 @form("0000 01rd dddd rrrr")
-def cpc(cpu: Emitter, d: int, r: int) -> None:
+def cpc(cpu: Effects, d: int, r: int) -> None:
     alu.subtract(cpu, cpu[d], cpu[r], with_carry=True)
 
 
 @form("0011 KKKK DDDD KKKK")
-def cpi(cpu: Emitter, d: int, k: Operand) -> None:
+def cpi(cpu: Effects, d: int, k: Operand) -> None:
     alu.subtract(cpu, cpu[d], k)
 
 
 @form("1001 010d dddd 0001")
-def neg(cpu: Emitter, d: int) -> None:
+def neg(cpu: Effects, d: int) -> None:
     cpu[d] = alu.subtract(cpu, 0, cpu[d])
 
 
 @form("1001 0110 KKww KKKK", 2)
-def adiw(cpu: Emitter, d: int, k: int) -> None:
+def adiw(cpu: Effects, d: int, k: int) -> None:
     cpu.set_pair(d, alu.add_to_word(cpu, cpu.pair(d), k))
 
 
 @form("1001 0111 KKww KKKK", 2)
-def sbiw(cpu: Emitter, d: int, k: int) -> None:
+def sbiw(cpu: Effects, d: int, k: int) -> None:
     cpu.set_pair(d, alu.add_to_word(cpu, cpu.pair(d), -k))
 
 
 @form("1001 010d dddd 0011")
-def inc(cpu: Emitter, d: int) -> None:
+def inc(cpu: Effects, d: int) -> None:
     cpu[d] = alu.count(cpu, cpu[d], 1)
 
 
 @form("1001 010d dddd 1010")
-def dec(cpu: Emitter, d: int) -> None:
+def dec(cpu: Effects, d: int) -> None:
     cpu[d] = alu.count(cpu, cpu[d], -1)
 
 
 @form("0010 00rd dddd rrrr")
-def and_(cpu: Emitter, d: int, r: int) -> None:
+def and_(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.logical(cpu, cpu[d] & cpu[r])
 
 
 @form("0111 KKKK DDDD KKKK")
-def andi(cpu: Emitter, d: int, k: Operand) -> None:
+def andi(cpu: Effects, d: int, k: Operand) -> None:
     cpu[d] = alu.logical(cpu, cpu[d] & k)
 
 
 @form("0010 10rd dddd rrrr")
-def or_(cpu: Emitter, d: int, r: int) -> None:
+def or_(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.logical(cpu, cpu[d] | cpu[r])
 
 
 @form("0110 KKKK DDDD KKKK")
-def ori(cpu: Emitter, d: int, k: Operand) -> None:
+def ori(cpu: Effects, d: int, k: Operand) -> None:
     cpu[d] = alu.logical(cpu, cpu[d] | k)
 
 
 @form("0010 01rd dddd rrrr")
-def eor(cpu: Emitter, d: int, r: int) -> None:
+def eor(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = alu.logical(cpu, 0 if d == r else cpu[d] ^ cpu[r])
 
 
 @form("1001 010d dddd 0000")
-def com(cpu: Emitter, d: int) -> None:
+def com(cpu: Effects, d: int) -> None:
     cpu[d] = alu.logical(cpu, cpu[d] ^ 0xFF)
     cpu.set_flag(Flag.CARRY, 1)
 
 
 @form("1001 010d dddd 0110")
-def lsr(cpu: Emitter, d: int) -> None:
+def lsr(cpu: Effects, d: int) -> None:
     cpu[d] = alu.shift_right(cpu, cpu[d], 0)
 
 
 @form("1001 010d dddd 0101")
-def asr(cpu: Emitter, d: int) -> None:
+def asr(cpu: Effects, d: int) -> None:
     cpu[d] = alu.shift_right(cpu, cpu[d], cpu[d] & 0x80)
 
 
 @form("1001 010d dddd 0111")
-def ror(cpu: Emitter, d: int) -> None:
+def ror(cpu: Effects, d: int) -> None:
     cpu[d] = alu.shift_right(cpu, cpu[d], cpu.flag(Flag.CARRY) << 7)
 
 
 @form("1001 010d dddd 0010")
-def swap(cpu: Emitter, d: int) -> None:
+def swap(cpu: Effects, d: int) -> None:
     cpu[d] = ((cpu[d] << 4) & 0xF0) | (cpu[d] >> 4)
 
 
 @form("1001 11rd dddd rrrr", 2)
-def mul(cpu: Emitter, d: int, r: int) -> None:
+def mul(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, cpu[d], cpu[r])
 
 
 @form("0000 0010 DDDD RRRR", 2)
-def muls(cpu: Emitter, d: int, r: int) -> None:
+def muls(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, signed(cpu[d]), signed(cpu[r]))
 
 
 @form("0000 0011 0DDD 0RRR", 2)
-def mulsu(cpu: Emitter, d: int, r: int) -> None:
+def mulsu(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, signed(cpu[d]), cpu[r])
 
 
 @form("0000 0011 0DDD 1RRR", 2)
-def fmul(cpu: Emitter, d: int, r: int) -> None:
+def fmul(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, cpu[d], cpu[r], fractional=True)
 
 
 @form("0000 0011 1DDD 0RRR", 2)
-def fmuls(cpu: Emitter, d: int, r: int) -> None:
+def fmuls(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, signed(cpu[d]), signed(cpu[r]), fractional=True)
 
 
 @form("0000 0011 1DDD 1RRR", 2)
-def fmulsu(cpu: Emitter, d: int, r: int) -> None:
+def fmulsu(cpu: Effects, d: int, r: int) -> None:
     alu.multiply(cpu, signed(cpu[d]), cpu[r], fractional=True)
 
 
@@ -199,32 +200,32 @@ def fmulsu(cpu: Emitter, d: int, r: int) -> None:
 
 
 @form("1001 0100 0bbb 1000")
-def bset(cpu: Emitter, b: int) -> None:
+def bset(cpu: Effects, b: int) -> None:
     cpu.set_status_bit(b, 1)
 
 
 @form("1001 0100 1bbb 1000")
-def bclr(cpu: Emitter, b: int) -> None:
+def bclr(cpu: Effects, b: int) -> None:
     cpu.set_status_bit(b, 0)
 
 
 @form("1111 101d dddd 0bbb")
-def bst(cpu: Emitter, d: int, b: int) -> None:
+def bst(cpu: Effects, d: int, b: int) -> None:
     cpu.set_flag(Flag.TRANSFER, (cpu[d] >> b) & 1)
 
 
 @form("1111 100d dddd 0bbb")
-def bld(cpu: Emitter, d: int, b: int) -> None:
+def bld(cpu: Effects, d: int, b: int) -> None:
     cpu[d] = (cpu[d] & ~(1 << b)) | (cpu.flag(Flag.TRANSFER) << b)
 
 
 @form("1001 1010 AAAA Abbb", 2, writes_address=True)
-def sbi(cpu: Emitter, address: int, b: int) -> None:
+def sbi(cpu: Effects, address: int, b: int) -> None:
     cpu.store_bit(address, b, 1)
 
 
 @form("1001 1000 AAAA Abbb", 2, writes_address=True)
-def cbi(cpu: Emitter, address: int, b: int) -> None:
+def cbi(cpu: Effects, address: int, b: int) -> None:
     cpu.store_bit(address, b, 0)
 
 
@@ -232,68 +233,68 @@ def cbi(cpu: Emitter, address: int, b: int) -> None:
 
 
 @form("0010 11rd dddd rrrr")
-def mov(cpu: Emitter, d: int, r: int) -> None:
+def mov(cpu: Effects, d: int, r: int) -> None:
     cpu[d] = cpu[r]
 
 
 @form("0000 0001 pppp PPPP")
-def movw(cpu: Emitter, d: int, r: int) -> None:
+def movw(cpu: Effects, d: int, r: int) -> None:
     cpu[d], cpu[d + 1] = cpu[r], cpu[r + 1]
 
 
 @form("1110 KKKK DDDD KKKK")
-def ldi(cpu: Emitter, d: int, k: Operand) -> None:
+def ldi(cpu: Effects, d: int, k: Operand) -> None:
     cpu[d] = k
 
 
 @form("1011 0AAd dddd AAAA")
 @form("1001 000d dddd 0000 aaaa aaaa aaaa aaaa", 2)
-def in_or_lds(cpu: Emitter, d: int, address: int) -> None:
+def in_or_lds(cpu: Effects, d: int, address: int) -> None:
     cpu[d] = cpu.load(address)
 
 
 @form("1011 1AAr rrrr AAAA", writes_address=True)
 @form("1001 001r rrrr 0000 aaaa aaaa aaaa aaaa", 2, writes_address=True)
-def out_or_sts(cpu: Emitter, r: int, address: int) -> None:
+def out_or_sts(cpu: Effects, r: int, address: int) -> None:
     cpu.store(address, cpu[r])
 
 
 @form("1001 001r rrrr 1111", 2, pushes=1)
-def push(cpu: Emitter, r: int) -> None:
+def push(cpu: Effects, r: int) -> None:
     cpu.push(cpu[r])
 
 
 @form("1001 000d dddd 1111", 2, pushes=-1)
-def pop(cpu: Emitter, d: int) -> None:
+def pop(cpu: Effects, d: int) -> None:
     cpu[d] = cpu.pop()
 
 
 @form("1001 0101 1100 1000", 3)
 @form("1001 000d dddd 0100", 3)
-def lpm(cpu: Emitter, d: int = 0) -> None:
+def lpm(cpu: Effects, d: int = 0) -> None:
     cpu[d] = cpu.load_flash(cpu.pair(Z))
 
 
 @form("1001 000d dddd 0101", 3)
-def lpm_and_increment(cpu: Emitter, d: int) -> None:
+def lpm_and_increment(cpu: Effects, d: int) -> None:
     cpu[d] = cpu.load_flash(_use_pointer(cpu, Z, 1))
 
 
 @form("1001 0101 1101 1000", 3, needs_large_flash=True)
 @form("1001 000d dddd 0110", 3, needs_large_flash=True)
-def elpm(cpu: Emitter, d: int = 0) -> None:
+def elpm(cpu: Effects, d: int = 0) -> None:
     cpu[d] = cpu.load_flash(cpu.pair(Z) | (cpu.load(RAMPZ) << 16))
 
 
 @form("1001 000d dddd 0111", 3, needs_large_flash=True)
-def elpm_and_increment(cpu: Emitter, d: int) -> None:
+def elpm_and_increment(cpu: Effects, d: int) -> None:
     address = cpu.keep(cpu.pair(Z) | (cpu.load(RAMPZ) << 16))
     cpu.set_pair(Z, address + 1)
     cpu[d] = cpu.load_flash(address)
     cpu.store(RAMPZ, ((address + 1) >> 16) & 0xFF)
 
 
-def _use_pointer(cpu: Emitter, pointer: int, step: int) -> Operand:
+def _use_pointer(cpu: Effects, pointer: int, step: int) -> Operand:
     """The address in X, Y or Z, which is incremented after use or decremented before."""
     before = cpu.keep(cpu.pair(pointer))
     if not step:
@@ -303,11 +304,11 @@ def _use_pointer(cpu: Emitter, pointer: int, step: int) -> Operand:
     return after if step < 0 else before
 
 
-def ld(cpu: Emitter, d: int, pointer: int, step: int, q: int = 0) -> None:
+def ld(cpu: Effects, d: int, pointer: int, step: int, q: int = 0) -> None:
     cpu[d] = cpu.load(_use_pointer(cpu, pointer, step) + q)
 
 
-def st(cpu: Emitter, r: int, pointer: int, step: int, q: int = 0) -> None:
+def st(cpu: Effects, r: int, pointer: int, step: int, q: int = 0) -> None:
     value = cpu[r]
     cpu.store(_use_pointer(cpu, pointer, step) + q, value)
 
@@ -335,105 +336,105 @@ for _pattern, _pointer, _step in (
 
 @form("1100 jjjj jjjj jjjj", 2, Flow.JUMP)
 @form("1001 010J JJJJ 110J JJJJ JJJJ JJJJ JJJJ", 3, Flow.JUMP)
-def jmp(cpu: Emitter) -> None:
+def jmp(cpu: Effects) -> None:
     cpu.jump()
 
 
 @form("1001 0100 0000 1001", 2, Flow.AWAY)
-def ijmp(cpu: Emitter) -> None:
+def ijmp(cpu: Effects) -> None:
     cpu.jump(cpu.pair(Z))
 
 
 @form("1101 jjjj jjjj jjjj", 3, Flow.CALL, pushes=2, moves_pc_on_stack=True)
 @form("1001 010J JJJJ 111J JJJJ JJJJ JJJJ JJJJ", 4, Flow.CALL, pushes=2, moves_pc_on_stack=True)
-def call(cpu: Emitter) -> None:
+def call(cpu: Effects) -> None:
     cpu.push_return_address()
     cpu.jump()
 
 
 @form("1001 0101 0000 1001", 3, Flow.CALL, pushes=2, moves_pc_on_stack=True)
-def icall(cpu: Emitter) -> None:
+def icall(cpu: Effects) -> None:
     cpu.push_return_address()
     cpu.jump(cpu.pair(Z))
 
 
 @form("1001 0100 0001 1001", 2, Flow.AWAY, needs_large_flash=True)
-def eijmp(cpu: Emitter) -> None:
+def eijmp(cpu: Effects) -> None:
     cpu.jump(cpu.pair(Z) | (cpu.load(EIND) << 16))
 
 
 @form("1001 0101 0001 1001", 3, Flow.CALL, pushes=2, moves_pc_on_stack=True, needs_large_flash=True)
-def eicall(cpu: Emitter) -> None:
+def eicall(cpu: Effects) -> None:
     cpu.push_return_address()
     eijmp(cpu)
 
 
 @form("1001 0101 0000 1000", 4, Flow.AWAY, pushes=-2, moves_pc_on_stack=True, is_return=True)
-def ret(cpu: Emitter) -> None:
+def ret(cpu: Effects) -> None:
     cpu.jump(cpu.pop_return_address())
 
 
 @form("1001 0101 0001 1000", 4, Flow.AWAY, pushes=-2, moves_pc_on_stack=True)
-def reti(cpu: Emitter) -> None:
+def reti(cpu: Effects) -> None:
     cpu.return_from_interrupt(cpu.pop_return_address())
 
 
 @form("1111 00jj jjjj jbbb", 1, Flow.BRANCH)
-def brbs(cpu: Emitter, b: int) -> None:
+def brbs(cpu: Effects, b: int) -> None:
     cpu.jump_if(cpu.status_bit(b))
 
 
 @form("1111 01jj jjjj jbbb", 1, Flow.BRANCH)
-def brbc(cpu: Emitter, b: int) -> None:
+def brbc(cpu: Effects, b: int) -> None:
     cpu.jump_if(is_zero(cpu.status_bit(b)))
 
 
 @form("0001 00rd dddd rrrr", 1, Flow.SKIP)
-def cpse(cpu: Emitter, d: int, r: int) -> None:
+def cpse(cpu: Effects, d: int, r: int) -> None:
     cpu.jump_if(is_zero(cpu[d] ^ cpu[r]))
 
 
 @form("1111 111r rrrr 0bbb", 1, Flow.SKIP)
-def sbrs(cpu: Emitter, r: int, b: int) -> None:
+def sbrs(cpu: Effects, r: int, b: int) -> None:
     cpu.jump_if(cpu[r] & 1 << b)
 
 
 @form("1111 110r rrrr 0bbb", 1, Flow.SKIP)
-def sbrc(cpu: Emitter, r: int, b: int) -> None:
+def sbrc(cpu: Effects, r: int, b: int) -> None:
     cpu.jump_if(is_zero(cpu[r] & 1 << b))
 
 
 @form("1001 1011 AAAA Abbb", 1, Flow.SKIP)
-def sbis(cpu: Emitter, address: int, b: int) -> None:
+def sbis(cpu: Effects, address: int, b: int) -> None:
     cpu.jump_if(cpu.load(address) & 1 << b)
 
 
 @form("1001 1001 AAAA Abbb", 1, Flow.SKIP)
-def sbic(cpu: Emitter, address: int, b: int) -> None:
+def sbic(cpu: Effects, address: int, b: int) -> None:
     cpu.jump_if(is_zero(cpu.load(address) & 1 << b))
 
 
 @form("1001 0101 1000 1000", 1, Flow.CALL)
-def sleep(cpu: Emitter) -> None:
+def sleep(cpu: Effects) -> None:
     cpu.hand_to("sleep")
 
 
 @form("1001 0101 1010 1000", 1, Flow.CALL)
-def wdr(cpu: Emitter) -> None:
+def wdr(cpu: Effects) -> None:
     cpu.hand_to("wdr")
 
 
 @form("1001 0101 1110 1000", 1, Flow.CALL)
-def spm(cpu: Emitter) -> None:
+def spm(cpu: Effects) -> None:
     cpu.hand_to("spm")
 
 
 @form("0000 0000 0000 0000")
 @form("1001 0101 1001 1000")
-def nop(cpu: Emitter) -> None:
+def nop(cpu: Effects) -> None:
     """Also BREAK, which does nothing while no debugger is attached."""
 
 
 @form("KKKK KKKK KKKK KKKK", 1, Flow.AWAY)
-def invalid(cpu: Emitter, k: int) -> None:
+def invalid(cpu: Effects, k: int) -> None:
     cpu.hand_to("invalid_opcode", k)

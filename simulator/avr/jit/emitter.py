@@ -5,7 +5,7 @@ The text runs inside the function that `translator` lays out, and uses its local
 
 from collections.abc import Callable, Iterable, Mapping
 
-from simulator.avr.chips import SPH, SPL, SREG
+from simulator.avr.chips import REGISTERS, SPH, SPL, SREG
 from simulator.avr.isa import flags
 from simulator.avr.isa.decoder import Instruction, byte_constant
 from simulator.avr.isa.flags import Flag
@@ -15,8 +15,6 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import RESUMED, STEPPED
 from simulator.wasm.memory import Cell
 from simulator.wasm.value import Operand, Value, wat
-
-REGISTERS = 32
 
 
 def load64(cell: Cell) -> str:

@@ -10,7 +10,9 @@ FIRST_CYCLES = 170_000_000
 MOST_CYCLES_A_SAMPLE = 100_000
 
 
-class Heat:
+class Profiler:
+    """Charges cycles to the region that is running, and reports one that has used up its allowance."""
+
     def __init__(self, core: Core) -> None:
         self.core = core
         self.hot_slot = core.memory.cell()

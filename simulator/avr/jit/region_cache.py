@@ -1,6 +1,6 @@
 """Remembers which regions a program needed, so that a later run of it need not find and hash each again.
 
-What region is found depends on those before it. So an outline is filed under the whole history of requests,
+What region is found depends on those before it. So a summary is filed under the whole history of requests,
 and a run that takes another turn finds its own from there on.
 """
 
@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 2**20
 """A program's file starts afresh past this."""
 
 
-class Outline(NamedTuple):
+class RegionSummary(NamedTuple):
     """Enough of a region to install its cached translation."""
 
     digest: str
@@ -25,8 +25,8 @@ class Outline(NamedTuple):
     """The address of each entry. None for one inside a copy of a function."""
 
 
-class Outlines:
-    """One line each, only ever appended and with a checksum, so that parallel runs need no lock."""
+class RegionCache:
+    """A file of summaries. Each is a line, appended with a checksum, so that parallel runs need no lock."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
@@ -42,14 +42,14 @@ class Outlines:
         """Anything else that changes the routes."""
         self._history.update(repr(event).encode())
 
-    def get(self, request: tuple[object, ...], find: Callable[[], Outline]) -> Outline:
+    def get(self, request: tuple[object, ...], find: Callable[[], RegionSummary]) -> RegionSummary:
         self.note(*request)
         name = self._history.hexdigest().encode()
         text, _, checksum = self._lines.get(name, b"").rpartition(b" ")
         if text and checksum == b"%d" % zlib.crc32(text):
-            return Outline(*json.loads(text.removeprefix(name)))
-        outline = find()
-        text = b"%s %s" % (name, json.dumps(outline, separators=(",", ":")).encode())
+            return RegionSummary(*json.loads(text.removeprefix(name)))
+        summary = find()
+        text = b"%s %s" % (name, json.dumps(summary, separators=(",", ":")).encode())
         with contextlib.suppress(OSError), self._file.open("ab") as file:
             file.write(b"\n%s %d" % (text, zlib.crc32(text)))
-        return outline
+        return summary

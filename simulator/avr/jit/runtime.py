@@ -8,7 +8,6 @@ from simulator.avr.jit.emitter import Emitter, load64, store64
 from simulator.avr.jit.locals import load_text, place_of, store_text
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import ENTRY_BITS, NEAR_DEADLINE, TABLE_SLOTS
-from simulator.avr.skipping.idle import IdleSkipper
 from simulator.wasm.compiler import Compiler
 from simulator.wasm.value import Value, wat
 
@@ -49,12 +48,13 @@ def module_text(imports: Mapping[str, int], temporaries: int, body: str) -> str:
 {body}))"""
 
 
-def runtime_text(bus: Bus, skipper: IdleSkipper) -> str:
+def runtime_text(bus: Bus, pass_gate: Callable[..., int], looked_ahead: Callable[..., int]) -> str:
+    """The two functions are those of an IdleSkipper."""
     core = bus.core
     compiler = Compiler()
     exported: dict[str, Callable[..., Any]] = {
         **core.hooks,
-        "looked_ahead": skipper.looked_ahead,
+        "looked_ahead": looked_ahead,
         "heap_moved": core.stack.heap_moved,
         "stack_switched": core.stack.switched,
         "invalid_opcode": core.invalid_opcode,
@@ -68,7 +68,6 @@ def runtime_text(bus: Bus, skipper: IdleSkipper) -> str:
     )
     pc = Value(load_text(place_of(core.pc)))
     access = _access_text(bus, compiler)
-    next_route, pass_gate = compiler.name_of(core.next_route), compiler.name_of(skipper.pass_gate)
     return f"""(module {CODE_TYPE}
 (import "" "memory" (memory {MEMORY_TYPE}))
 (table (export "table") {TABLE_TYPE})
@@ -76,7 +75,7 @@ def runtime_text(bus: Bus, skipper: IdleSkipper) -> str:
 (func $untranslated (type $code) (local.get 0))
 (func $gate (type $code) (param $now i64) (param $margin i32) (result i64)
   (local $then i64) (local $route i32)
-  (local.set $then (call {pass_gate} (i64.extend_i32_u {wat(pc)})
+  (local.set $then (call {compiler.name_of(pass_gate)} (i64.extend_i32_u {wat(pc)})
     (i64.extend_i32_u (local.get $margin)) (local.get $now)))
   (if (i64.lt_s (local.get $then) (i64.const 0)) (then
     {store_text(place_of(core.arrival), NEAR_DEADLINE)} (return (local.get $now))))
@@ -84,7 +83,7 @@ def runtime_text(bus: Bus, skipper: IdleSkipper) -> str:
   {call_route("return_call_indirect", "(local.get $then)")})
 (func (export "run") (local $route i32)
   (loop $again
-    (if (local.tee $route (i32.wrap_i64 (call {next_route}))) (then
+    (if (local.tee $route (i32.wrap_i64 (call {compiler.name_of(core.next_route)}))) (then
       {store64(core.now, call_route("call_indirect", load64(core.now)))}
       (br $again)))))
 {access}

@@ -9,9 +9,9 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from simulator.avr.chips import REGISTERS
 from simulator.avr.isa import instructions as isa
 from simulator.avr.isa.decoder import Flow, Instruction
-from simulator.avr.jit.emitter import REGISTERS
 from simulator.avr.jit.locals import load_text
 from simulator.wasm.value import Operand, Value, wat
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from simulator.avr.chips import Unmodelled
 from simulator.avr.machine.core import Core
 from simulator.avr.machine.null_guard import NullGuard
+from simulator.avr.specs import Unmodelled
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell

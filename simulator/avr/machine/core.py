@@ -7,9 +7,10 @@ Translated code runs until the `deadline`. Whatever needs attention sooner lower
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from simulator.avr.chips import MCUCR, SPL, SPMCSR, Chip
+from simulator.avr.chips import MCUCR, SPL, SPMCSR
 from simulator.avr.isa.flags import Flag, words_from
 from simulator.avr.machine.stack_guard import StackGuard
+from simulator.avr.specs import ChipSpec
 from simulator.errors import FirmwareCrash, SimulatorError
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import COMPARED_BYTES, Array, Cell, Memory, Size
@@ -158,7 +159,7 @@ def _nothing() -> None:
 class Core:
     """Everything that translated code and peripherals share."""
 
-    def __init__(self, chip: Chip, memory: Memory) -> None:
+    def __init__(self, chip: ChipSpec, memory: Memory) -> None:
         self.chip = chip
         self.memory = memory
         # First, so that an address in data space is the same address in linear memory.

@@ -6,12 +6,14 @@ from simulator.avr.machine.core import Core
 from simulator.wasm.compiler import compiled
 
 
-class Errand:
-    def __init__(self, errands: "Errands", run: Callable[[int], None]) -> None:
-        self.core = errands.core
+class DeferredCall:
+    """A Python function that compiled code can ask to have called."""
+
+    def __init__(self, deferred: "DeferredCalls", run: Callable[[int], None]) -> None:
+        self.core = deferred.core
         self.run = run
-        self.is_due = errands.due.bits(len(errands.all))
-        errands.all.append(self)
+        self.is_due = deferred.due.bits(len(deferred.all))
+        deferred.all.append(self)
 
     @compiled
     def request(self) -> None:
@@ -22,9 +24,9 @@ class Errand:
 class Note:
     """Something that the user should know, told once. The text may name the program's `{place}`."""
 
-    def __init__(self, errands: "Errands", text: str) -> None:
-        self.is_given = errands.core.memory.cell()
-        self.telling = Errand(errands, lambda now: errands.tell(text))
+    def __init__(self, deferred: "DeferredCalls", text: str) -> None:
+        self.is_given = deferred.core.memory.cell()
+        self.telling = DeferredCall(deferred, lambda now: deferred.tell(text))
 
     @compiled
     def give(self) -> None:
@@ -37,15 +39,17 @@ class Note:
         self.give()
 
 
-class Errands:
+class DeferredCalls:
+    """A chip's deferred calls, with a bit for each that is due."""
+
     def __init__(self, core: Core, tell: Callable[[str], None]) -> None:
         self.core = core
         self.tell = tell
         self.due = core.memory.cell()
-        self.all: list[Errand] = []
+        self.all: list[DeferredCall] = []
 
     def run(self) -> None:
-        for errand in self.all:
-            if errand.is_due.value:
-                errand.is_due.value = 0
-                errand.run(self.core.now.value)
+        for call in self.all:
+            if call.is_due.value:
+                call.is_due.value = 0
+                call.run(self.core.now.value)

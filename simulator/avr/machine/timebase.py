@@ -2,21 +2,21 @@
 
 from fractions import Fraction
 
+from simulator.avr.chips import CLKPR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, TimedBit
-from simulator.avr.machine.deferred import Errand, Errands
+from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
-CLKPR = 0x61
 LARGEST_CLKPS = 8
 
 
 class Timebase:
     """By a cycle, the crystal has swung (cycle << shift) + offset times."""
 
-    def __init__(self, bus: Bus, errands: Errands, clock_hz: int) -> None:
+    def __init__(self, bus: Bus, deferred: DeferredCalls, clock_hz: int) -> None:
         core = self.core = bus.core
         self.clock_hz = clock_hz
         self._ns, self._swings = Fraction(1_000_000_000, clock_hz).as_integer_ratio()
@@ -25,7 +25,7 @@ class Timebase:
         """Cycles that stand for a real time, because another oscillator counts towards them."""
         self.CLKPS = core.register(CLKPR).bits(0, 4)
         self.CLKPCE = TimedBit(core, core.register(CLKPR).bits(7))
-        self.change = Errand(errands, self._follow_clkps)
+        self.change = DeferredCall(deferred, self._follow_clkps)
         self.reserved = core.fault(NotSimulated, "the reserved clock prescaler setting {} (CLKPS)")
         bus.on_write(CLKPR, self.write_clkpr)
         core.on_reset.append(self._follow_clkps)

@@ -6,16 +6,14 @@ anything changes that they depend on.
 
 from collections.abc import Callable, Sequence
 
-from simulator.avr.chips import Channel
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
+from simulator.avr.specs import AdcSpec, Channel
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
-
-ADCL, ADCH, ADCSRA, ADCSRB, ADMUX = range(0x78, 0x7D)
 
 STEPS = 1024
 MUX_VALUES = 64
@@ -45,9 +43,9 @@ class _Trigger:
 
 
 class Adc:
-    def __init__(self, bus: Bus, voltages: Voltages, gate: ClockGate) -> None:
+    def __init__(self, bus: Bus, spec: AdcSpec, voltages: Voltages, gate: ClockGate) -> None:
         core = self.core = bus.core
-        spec = core.chip.adc
+        ADCL, ADCH, ADCSRA, ADCSRB, ADMUX = range(spec.ADCL, spec.ADCL + 5)
         self.gate = gate
         self.ADCSRA, self.ADCSRB, self.ADMUX = (core.register(each) for each in (ADCSRA, ADCSRB, ADMUX))
         self.ADEN, self.ADSC, self.ADATE = (self.ADCSRA.bits(bit) for bit in (7, 6, 5))
@@ -66,7 +64,7 @@ class Adc:
 
         self.clock_start, self.locks_before, self.samples_before = (core.state() for _ in range(3))
         self.is_warm, self.mux, self.refs, self.trigger = (core.state(size=1) for _ in range(4))
-        self.stage = core.state(SAMPLED, size=1)
+        self.phase = core.state(SAMPLED, size=1)
         self.sample, self.result = core.state(size=2), core.state(size=2)
         self.is_being_read = core.state(size=1)
         """Between reading ADCL and ADCH the result does not change."""
@@ -214,7 +212,7 @@ class Adc:
         self.samples_before.value = HOLD_LENGTH * self._half_clock()
         self.is_warm.value = 1
         self.ADSC.value = 1
-        self.stage.value = STARTED
+        self.phase.value = STARTED
         self.done.schedule(begins + self.locks_before.value)
 
     # Converting
@@ -228,18 +226,18 @@ class Adc:
         if self.ADSC.value:
             end = self.done.due.value
             self._advance(end - now)
-            if self.stage.value != SAMPLED:
-                lead = self.samples_before.value if self.stage.value else self.locks_before.value
+            if self.phase.value != SAMPLED:
+                lead = self.samples_before.value if self.phase.value else self.locks_before.value
                 self.core.changes_at(end - lead)
 
     @compiled
     def _advance(self, cycles_left: int) -> None:
-        if self.stage.value == STARTED and cycles_left <= self.locks_before.value:
-            self.stage.value = CHANNEL_LOCKED
+        if self.phase.value == STARTED and cycles_left <= self.locks_before.value:
+            self.phase.value = CHANNEL_LOCKED
             self.mux.value = self._mux()
             self.refs.value = self.REFS.value
-        if self.stage.value == CHANNEL_LOCKED and cycles_left <= self.samples_before.value:
-            self.stage.value = SAMPLED
+        if self.phase.value == CHANNEL_LOCKED and cycles_left <= self.samples_before.value:
+            self.phase.value = SAMPLED
             self.sample.value = self._measure()
 
     @compiled

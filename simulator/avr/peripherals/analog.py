@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Core
 from simulator.avr.peripherals.gpio import Pin
+from simulator.avr.specs import AdcSpec, ComparatorSpec
 from simulator.engine import Outside
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
-DIDR2, DIDR0, DIDR1 = range(0x7D, 0x80)
 INNER_UV = {"GND": 0, "1.1V": 1_100_000, "2.56V": 2_560_000, "TEMPERATURE": 314_000}
 """The sensor is at 25 °C."""
 
@@ -49,8 +49,10 @@ class AnalogInput:
 
 class Voltages:
     def __init__(self, bus: Bus, pins: Mapping[str, Pin], supply_uv: int) -> None:
-        core, chip = bus.core, bus.core.chip
-        outer = (*chip.adc.pins, *chip.comparator.pins, "AREF")
+        core = bus.core
+        adc, comparator = core.chip.first(AdcSpec), core.chip.first(ComparatorSpec)
+        DIDR2, DIDR0 = adc.ADCL + 5, adc.ADCL + 6
+        outer = (*adc.pins, *comparator.pins, "AREF")
         start_uv = {**INNER_UV, "AVCC": supply_uv, **dict.fromkeys(outer, 0)}
         self.index = {name: index for index, name in enumerate(start_uv)}
         self.uv = core.memory.table(list(start_uv.values()))
@@ -58,9 +60,9 @@ class Voltages:
             name: AnalogInput(core, pins.get(name), self.cell(core, name), supply_uv) for name in outer
         }
         for address, names in (
-            (DIDR0, chip.adc.pins[:8]),
-            (DIDR2, chip.adc.pins[8:]),
-            (DIDR1, chip.comparator.pins),
+            (DIDR0, adc.pins[:8]),
+            (DIDR2, adc.pins[8:]),
+            (comparator.DIDR1, comparator.pins),
         ):
             if names:
                 _DigitalInputs(bus, address, [pins[name] for name in names if name in pins])

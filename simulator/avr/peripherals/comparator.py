@@ -5,29 +5,30 @@ from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.timer_capture import Capture
+from simulator.avr.specs import AdcSpec, ComparatorSpec
 from simulator.wasm.compiler import compiled
-
-ACSR = 0x50
 
 # The values of ACIS. The next after FALLING_EDGE is the rising one.
 TOGGLE, FALLING_EDGE = 0, 2
 
 
 class Comparator:
-    def __init__(self, bus: Bus, voltages: Voltages, adc: Adc, capture: Capture) -> None:
-        core, spec = bus.core, bus.core.chip.comparator
+    def __init__(
+        self, bus: Bus, spec: ComparatorSpec, voltages: Voltages, adc: Adc, capture: Capture
+    ) -> None:
+        core, adc_pins = bus.core, bus.core.chip.first(AdcSpec).pins
         self.adc, self.capture = adc, capture
         self.AIN0, self.AIN1, self.bandgap = (voltages.cell(core, name) for name in (*spec.pins, "1.1V"))
-        self.uv, self.ADC0 = voltages.uv, voltages.index[core.chip.adc.pins[0]]
-        self.ACSR = core.register(ACSR)
+        self.uv, self.ADC0 = voltages.uv, voltages.index[adc_pins[0]]
+        self.ACSR = core.register(spec.ACSR)
         self.ACD, self.ACBG, self.ACO, self.ACIC = (self.ACSR.bits(bit) for bit in (7, 6, 5, 2))
         self.ACIS, self.ACME = self.ACSR.bits(0, 2), adc.ADCSRB.bits(6)
         self.ACI = Interrupt(core, spec.vector, self.ACSR.bits(4), self.ACSR.bits(3))
-        for name in (*spec.pins, *core.chip.adc.pins):
+        for name in (*spec.pins, *adc_pins):
             voltages.inputs[name].after_change.append(self.compare)
         adc.on_selecting.append(self.compare)
         core.on_reset.append(self._restart)
-        bus.on_write(ACSR, self.write_acsr)
+        bus.on_write(spec.ACSR, self.write_acsr)
 
     @compiled
     def write_acsr(self, value: int, now: int) -> None:

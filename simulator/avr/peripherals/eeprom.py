@@ -3,10 +3,10 @@
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Event, Interrupt, TimedBit
 from simulator.avr.machine.timebase import Timebase
+from simulator.avr.specs import EepromSpec
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
 
-EECR, EEDR, EEAR = 0x3F, 0x40, 0x41
 EERE = 0x01
 ERASED = 0xFF
 
@@ -18,9 +18,10 @@ READ_STALL_CYCLES, WRITE_STALL_CYCLES = 4, 2
 
 
 class Eeprom:
-    def __init__(self, bus: Bus, timebase: Timebase) -> None:
+    def __init__(self, bus: Bus, spec: EepromSpec, timebase: Timebase) -> None:
         core = self.core = bus.core
-        size = core.chip.eeprom_bytes
+        EECR, EEDR, EEAR = range(spec.EECR, spec.EECR + 3)
+        size = spec.size_bytes
         self.contents = core.memory.array(size, 1)
         self.contents.view[:] = bytes([ERASED]) * size
         self.timebase = timebase
@@ -32,7 +33,7 @@ class Eeprom:
             self.EECR.bits(3),
         )
         self.EEPM = self.EECR.bits(4, 2)
-        self.ready = Interrupt(core, core.chip.eeprom_vector, core.state(1), self.EERIE, sticky=True)
+        self.ready = Interrupt(core, spec.vector, core.state(1), self.EERIE, sticky=True)
         self.written = Event(core, self._finish_writing)
         self.reserved = core.fault(NotSimulated, "the reserved EEPROM programming mode 3 (EEPM)")
         timebase.real_moments.append(self.written.due)

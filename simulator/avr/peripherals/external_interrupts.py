@@ -6,10 +6,10 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Core, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
+from simulator.avr.specs import ExternalInterruptSpec, PinChangeSpec
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
 
-PCIFR, EIFR, EIMSK, PCICR, EICRA = 0x3B, 0x3C, 0x3D, 0x68, 0x69
 LINES_A_REGISTER = 4
 """Those of the next four are in EICRB."""
 
@@ -20,14 +20,16 @@ LOW_LEVEL, ANY_EDGE, FALLING_EDGE, RISING_EDGE = range(4)
 class _Line(Interrupt):
     """One of INT0, INT1 and so on."""
 
-    def __init__(self, core: Core, number: int, pin: Pin, clock: ClockGate) -> None:
+    def __init__(
+        self, core: Core, spec: ExternalInterruptSpec, number: int, pin: Pin, clock: ClockGate
+    ) -> None:
         super().__init__(
-            core, 1 + number, core.register(EIFR).bits(number), core.register(EIMSK).bits(number)
+            core, 1 + number, core.register(spec.EIFR).bits(number), core.register(spec.EIMSK).bits(number)
         )
         self.pin = pin
         register, position = divmod(number, LINES_A_REGISTER)
-        self.ISC = core.register(EICRA + register).bits(2 * position, 2)
-        self.clock = None if number < core.chip.clockless_edges else clock
+        self.ISC = core.register(spec.EICRA + register).bits(2 * position, 2)
+        self.clock = None if number < spec.clockless_edges else clock
         if self.clock:
             self.last_level = core.state(size=1)
             clock.on_stop.append(self._clock_stopped)
@@ -62,16 +64,19 @@ class _Line(Interrupt):
 
 
 class ExternalInterrupts:
-    def __init__(self, bus: Bus, pins: Mapping[str, Pin], clock: ClockGate) -> None:
+    def __init__(
+        self, bus: Bus, spec: ExternalInterruptSpec, pins: Mapping[str, Pin], clock: ClockGate
+    ) -> None:
         core = bus.core
-        names = core.chip.external_interrupt_pins
-        self.lines = [_Line(core, number, pins[name], clock) for number, name in enumerate(names)]
-        self.EICRA, self.EICRB, self.EIMSK = (core.register(each) for each in (EICRA, EICRA + 1, EIMSK))
-        if len(names) > LINES_A_REGISTER:
+        self.lines = [_Line(core, spec, number, pins[name], clock) for number, name in enumerate(spec.pins)]
+        self.EICRA, self.EICRB, self.EIMSK = (
+            core.register(each) for each in (spec.EICRA, spec.EICRA + 1, spec.EIMSK)
+        )
+        if len(spec.pins) > LINES_A_REGISTER:
             bus.on_write(self.EICRB.address, self.write_eicrb)
-        bus.on_write(EICRA, self.write_eicra)
-        bus.on_write(EIMSK, self.write_eimsk)
-        bus.on_write(EIFR, self.write_eifr, strobe=True)
+        bus.on_write(spec.EICRA, self.write_eicra)
+        bus.on_write(spec.EIMSK, self.write_eimsk)
+        bus.on_write(spec.EIFR, self.write_eifr, strobe=True)
 
     @compiled
     def write_eicra(self, value: int, now: int) -> None:
@@ -132,16 +137,18 @@ class _Mask:
 
 
 class PinChangeInterrupts:
-    def __init__(self, bus: Bus, pins: Mapping[str, Pin]) -> None:
+    def __init__(self, bus: Bus, spec: PinChangeSpec, pins: Mapping[str, Pin]) -> None:
         core = bus.core
-        self.PCICR = core.register(PCICR)
+        self.PCICR = core.register(spec.PCICR)
         self.interrupts = []
-        for group, spec in enumerate(core.chip.pin_changes):
-            interrupt = Interrupt(core, spec.vector, core.register(PCIFR).bits(group), self.PCICR.bits(group))
+        for group, names in enumerate(spec.groups):
+            interrupt = Interrupt(
+                core, spec.vector + group, core.register(spec.PCIFR).bits(group), self.PCICR.bits(group)
+            )
             self.interrupts.append(interrupt)
-            _Mask(bus, spec.PCMSK, [pins[name] for name in spec.pins], interrupt)
-        bus.on_write(PCICR, self.write_pcicr)
-        bus.on_write(PCIFR, self.write_pcifr, strobe=True)
+            _Mask(bus, spec.PCMSK0 + group, [pins[name] for name in names], interrupt)
+        bus.on_write(spec.PCICR, self.write_pcicr)
+        bus.on_write(spec.PCIFR, self.write_pcifr, strobe=True)
 
     @compiled
     def write_pcicr(self, value: int, now: int) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from simulator.avr.chips import MCUCR, PortSpec
+from simulator.avr.chips import MCUCR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.timebase import Timebase
 from simulator.avr.peripherals.stretcher import Stretcher
+from simulator.avr.specs import PortSpec
 from simulator.engine import PinChanges, Times
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell

@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from simulator.avr.chips import SMCR
+from simulator.avr.chips import PRR0, SMCR
 from simulator.avr.machine.bus import Bus, Writer
 from simulator.avr.machine.core import NEVER, Core, Event
 from simulator.avr.machine.deferred import Note
 from simulator.avr.machine.timebase import Timebase
+from simulator.avr.specs import (
+    AdcSpec,
+    EepromSpec,
+    ExternalInterruptSpec,
+    PinChangeSpec,
+    SelfProgrammingSpec,
+    TimerSpec,
+    TwiSpec,
+    WatchdogSpec,
+)
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
-
-PRR0 = 0x64
-# Bits of PRR0, and from 8 on of PRR1.
-PRADC, PRSPI, PRTWI = 0, 2, 7
-PRTIM = (5, 3, 6, 11, 12, 13)
-PRUSART = (1, 8, 9, 10)
 
 # The values of SM.
 IDLE, ADC_NOISE_REDUCTION, POWER_DOWN, POWER_SAVE, STANDBY, EXTENDED_STANDBY = 0, 1, 2, 3, 6, 7
@@ -197,11 +201,17 @@ class Power:
 
 def _wakers(core: Core, mode: int) -> int:
     """A bit for each vector that ends the mode."""
-    chip = core.chip
-    vectors = [*range(1, 1 + len(chip.external_interrupt_pins)), chip.watchdog_vector, chip.twi.vector]
-    vectors += [group.vector for group in chip.pin_changes]
-    if mode == ADC_NOISE_REDUCTION:
-        vectors += [chip.adc.vector, chip.eeprom_vector, chip.self_programming.vector]
-    if mode in TIMER2_CLOCK:
-        vectors += [chip.timers[2].overflow_vector, *(unit.vector for unit in chip.timers[2].compares)]
+    vectors: list[int] = []
+    for spec in core.chip.peripherals:
+        match spec:
+            case ExternalInterruptSpec():
+                vectors += range(1, 1 + len(spec.pins))
+            case PinChangeSpec():
+                vectors += range(spec.vector, spec.vector + len(spec.groups))
+            case WatchdogSpec() | TwiSpec():
+                vectors.append(spec.vector)
+            case AdcSpec() | EepromSpec() | SelfProgrammingSpec() if mode == ADC_NOISE_REDUCTION:
+                vectors.append(spec.vector)
+            case TimerSpec(clock_pin=None) if mode in TIMER2_CLOCK:
+                vectors += [spec.overflow_vector, *(unit.vector for unit in spec.compares)]
     return sum(1 << vector for vector in vectors)

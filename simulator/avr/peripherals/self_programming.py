@@ -5,8 +5,9 @@ from collections.abc import Callable
 from simulator.avr.chips import RAMPZ, SPMCSR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
-from simulator.avr.machine.deferred import Errand, Errands
+from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.avr.machine.timebase import Timebase
+from simulator.avr.specs import SelfProgrammingSpec
 from simulator.errors import FirmwareCrash, NotSimulated
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
@@ -33,7 +34,8 @@ class SelfProgramming:
     def __init__(
         self,
         bus: Bus,
-        errands: Errands,
+        spec: SelfProgrammingSpec,
+        deferred: DeferredCalls,
         timebase: Timebase,
         EEPE: Cell,
         flash_changed: Callable[[], None],
@@ -42,14 +44,14 @@ class SelfProgramming:
         has_bootloader: bool,
     ) -> None:
         core = self.core = bus.core
-        spec = self._spec = core.chip.self_programming
+        self._spec = spec
         self.timebase, self.EEPE, self._flash_changed = timebase, EEPE, flash_changed
         self.command, self.SPMIE = core.register(SPMCSR).bits(0, 6), core.register(SPMCSR).bits(7)
         self.ready = Interrupt(core, spec.vector, core.state(1, size=1), self.SPMIE, sticky=True)
         self.is_programming = core.state(size=1)
         self.boot_pc = core.memory.cell(boot_start // 2)
         self.over, self.programmed = Event(core, self._end), Event(core, self._end)
-        self.operation = Errand(errands, self._operate)
+        self.operation = DeferredCall(deferred, self._operate)
         self.outside_boot = core.fault(
             FirmwareCrash, "SPM does nothing here: it works only from the boot section, at {:#06x}"
         )

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
+from simulator.avr.specs import SpiSpec
 from simulator.engine import REVERSED_BITS, SpiBus
 from simulator.wasm.compiler import compiled
 
-SPCR, SPSR, SPDR = 0x4C, 0x4D, 0x4E
 HALF_PERIOD_CYCLES = (2, 8, 32, 64)
 """By SPR. SPI2X halves it."""
 BITS, EDGES = 8, 16
@@ -22,9 +22,9 @@ LOG_RESERVE = 8
 
 
 class Spi:
-    def __init__(self, bus: Bus, pins: Mapping[str, Pin], devices: SpiBus | None) -> None:
+    def __init__(self, bus: Bus, spec: SpiSpec, pins: Mapping[str, Pin], devices: SpiBus | None) -> None:
         core = self.core = bus.core
-        spec = core.chip.spi
+        SPCR, SPSR, SPDR = range(spec.SPCR, spec.SPCR + 3)
         self.mosi, self.miso, self.sck = pins[spec.mosi_pin], pins[spec.miso_pin], pins[spec.sck_pin]
         self.ss = pins[spec.ss_pin]
         self.slave_inputs = (self.mosi, self.sck, self.ss)

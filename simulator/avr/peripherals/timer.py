@@ -6,7 +6,7 @@ an OCR, TOP, BOTTOM or MAX. So only those ticks are simulated, and between them 
 
 from collections.abc import Callable, Mapping
 
-from simulator.avr.chips import TimerSpec
+from simulator.avr.chips import GTCCR
 from simulator.avr.machine.bus import Bus, Forecast
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
@@ -14,6 +14,7 @@ from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer_capture import Capture
 from simulator.avr.peripherals.timer_compare import Compare
+from simulator.avr.specs import TimerSpec
 from simulator.wasm.compiler import compiled
 
 COM_BITS = 0xFC
@@ -31,7 +32,7 @@ class Timer:
         self.TIMSK, self.TIFR = core.register(spec.TIMSK), core.register(spec.TIFR)
         self.CS = self.TCCRB.bits(0, 3)
         self.WGM_low, self.WGM_high = self.TCCRA.bits(0, 2), self.TCCRB.bits(3, 2 if self.is_wide else 1)
-        self.GTCCR = core.register(modes.GTCCR)
+        self.GTCCR = core.register(GTCCR)
         self.prescaler_reset_mask = modes.PSRSYNC if spec.clock_pin else modes.PSRASY
         self.TEMP, self.ICR = core.state(size=1), core.state()
 

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.avr.chips import CaptureSpec
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.gpio import Pin
+from simulator.avr.specs import CaptureSpec
 from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from simulator.avr.chips import CompareSpec
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.timer_modes import CLEAR, FAST_PWM, NON_PWM, TOGGLE
+from simulator.avr.specs import CompareSpec
 from simulator.wasm.compiler import compiled
 
 if TYPE_CHECKING:

@@ -36,7 +36,6 @@ MODES_16_BIT = (
     (FAST_PWM, OCRA),
 )
 
-GTCCR = 0x43
 TSM, PSRASY, PSRSYNC = 0x80, 0x02, 0x01
 
 # By CS: the power of two that divides the clock.

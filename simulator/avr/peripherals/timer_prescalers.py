@@ -1,9 +1,10 @@
 """The timers' two prescalers: GTCCR restarts or holds them, and sleep pauses them."""
 
+from simulator.avr.chips import GTCCR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
-from simulator.avr.peripherals.timer_modes import GTCCR, PSRASY, PSRSYNC, TSM
+from simulator.avr.peripherals.timer_modes import PSRASY, PSRSYNC, TSM
 from simulator.wasm.compiler import compiled
 
 

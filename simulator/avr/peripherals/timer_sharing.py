@@ -5,7 +5,7 @@ analogWrite() sets one COM bit, and relies on the 8-bit PWM mode in which the Ar
 
 from collections.abc import Callable, Sequence
 
-from simulator.avr.machine.deferred import Errand, Errands
+from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.timer import Timer
 from simulator.wasm.compiler import compiled
@@ -24,17 +24,17 @@ class TimerSharing:
         timer: Timer,
         number: int,
         pins: Sequence[str],
-        errands: Errands,
+        deferred: DeferredCalls,
         function_at: Callable[[int], str | None],
     ) -> None:
         core = timer.core
         self.timer, self._name, self._pins = timer, f"Timer{number}", pins
-        self._tell, self._function_at = errands.tell, function_at
+        self._tell, self._function_at = deferred.tell, function_at
         self.arduino_counting = modes.PHASE_CORRECT if number else modes.FAST_PWM
         self.analog_writes = core.state(size=1)
         """The COM bits that were set as analogWrite() does it."""
         self.clashing, self.reports, self.reported_pc = (core.memory.cell() for _ in range(3))
-        self.report = Errand(errands, self._report)
+        self.report = DeferredCall(deferred, self._report)
         timer.before_tccra.append(self.tccra_changes)
 
     @compiled

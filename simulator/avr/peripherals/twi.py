@@ -21,12 +21,10 @@ from simulator.avr.peripherals.twi_registers import (
     READ_ADDRESS_ACK,
     REPEATED_START,
     START,
-    TWCR,
-    TWDR,
-    TWSR,
     WRITE_ADDRESS_ACK,
     TwiRegisters,
 )
+from simulator.avr.specs import TwiSpec
 from simulator.engine import I2cBus
 from simulator.wasm.compiler import compiled
 from simulator.wasm.memory import Cell
@@ -39,10 +37,10 @@ STOP = 0x100
 
 
 class Twi(TwiRegisters):
-    def __init__(self, bus: Bus, pins: Mapping[str, Pin], devices: I2cBus | None) -> None:
+    def __init__(self, bus: Bus, spec: TwiSpec, pins: Mapping[str, Pin], devices: I2cBus | None) -> None:
         core = self.core = bus.core
-        super().__init__(core)
-        self.sda, self.scl = pins[core.chip.twi.sda_pin], pins[core.chip.twi.scl_pin]
+        super().__init__(core, spec)
+        self.sda, self.scl = pins[spec.sda_pin], pins[spec.scl_pin]
         self.lines = TwiLines(core, self, self.sda, self.scl)
         self.has_devices = core.memory.cell(devices is not None)
         self.by_bytes = core.state(size=1)
@@ -62,9 +60,9 @@ class Twi(TwiRegisters):
             core.memory.array(LOG_LENGTH) for _ in range(3)
         )
         self.condition_count = core.memory.cell()
-        bus.on_write(TWSR, self.write_twsr)
-        bus.on_write(TWDR, self.write_twdr)
-        bus.on_write(TWCR, self.write_twcr)
+        bus.on_write(self.TWSR.address, self.write_twsr)
+        bus.on_write(self.TWDR.address, self.write_twdr)
+        bus.on_write(self.TWCR.address, self.write_twcr)
         self.scl.watch(self._scl_changed)
 
     @compiled

@@ -1,9 +1,8 @@
 """The registers and status codes of the I2C interface (datasheet: 2-wire Serial Interface)."""
 
 from simulator.avr.machine.core import Core, Interrupt
+from simulator.avr.specs import TwiSpec
 from simulator.wasm.compiler import compiled
-
-TWBR, TWSR, TWAR, TWDR, TWCR, TWAMR = range(0xB8, 0xBE)
 
 BUS_ERROR, IDLE = 0x00, 0xF8
 # As a master
@@ -22,7 +21,8 @@ BYTE_CLOCKS = 9
 
 
 class TwiRegisters:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, spec: TwiSpec) -> None:
+        TWBR, TWSR, TWAR, TWDR, TWCR, TWAMR = range(spec.TWBR, spec.TWBR + 6)
         self.TWBR, self.TWCR = core.register(TWBR), core.register(TWCR)
         self.TWSR, self.TWDR = core.register(TWSR, IDLE), core.register(TWDR, 0xFF)
         self.TWAR, self.TWAMR = core.register(TWAR, 0xFE), core.register(TWAMR)
@@ -30,7 +30,7 @@ class TwiRegisters:
         self.TWEA, self.TWSTA, self.TWSTO, self.TWWC, self.TWEN = (
             self.TWCR.bits(bit) for bit in (6, 5, 4, 3, 2)
         )
-        self.TWINT = Interrupt(core, core.chip.twi.vector, self.TWCR.bits(7), self.TWCR.bits(0), sticky=True)
+        self.TWINT = Interrupt(core, spec.vector, self.TWCR.bits(7), self.TWCR.bits(0), sticky=True)
 
     @compiled
     def clock_cycles(self) -> int:

@@ -6,11 +6,11 @@ speed and format, and so gives and takes a frame at a time.
 
 from collections.abc import Callable, Mapping
 
-from simulator.avr.chips import UsartSpec
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.usart_frames import FRAME_ERROR, NINTH_BIT, PARITY_ERROR, FrameFormat
+from simulator.avr.specs import UsartSpec
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
 
@@ -29,7 +29,7 @@ class Usart:
         self, bus: Bus, spec: UsartSpec, pins: Mapping[str, Pin], is_wired: Callable[[str], bool]
     ) -> None:
         core = self.core = bus.core
-        self.has_terminal = spec is core.chip.usarts[0]
+        self.has_terminal = spec is core.chip.first(UsartSpec)
         self.rx_pin, self.tx_pin = pins[spec.rx_pin], pins[spec.tx_pin]
         self.rx_is_wired = core.memory.cell(is_wired(spec.rx_pin))
         self.tx_is_wired = core.memory.cell(is_wired(spec.tx_pin))

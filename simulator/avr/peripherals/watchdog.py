@@ -3,12 +3,12 @@
 from simulator.avr.chips import MCUSR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, Event, Interrupt, TimedBit
-from simulator.avr.machine.deferred import Errand
+from simulator.avr.machine.deferred import DeferredCall
 from simulator.avr.machine.timebase import Timebase
+from simulator.avr.specs import WatchdogSpec
 from simulator.errors import NotSimulated
 from simulator.wasm.compiler import compiled
 
-WDTCSR = 0x60
 PORF, EXTRF, WDRF = 0x01, 0x02, 0x08
 WDP_BITS = 0x27
 SHORTEST_US = 16_000
@@ -22,15 +22,23 @@ class Watchdog:
     The event that comes too early because of it is put off when it fires.
     """
 
-    def __init__(self, bus: Bus, timebase: Timebase, bite: Errand, *, has_bootloader: bool) -> None:
+    def __init__(
+        self,
+        bus: Bus,
+        spec: WatchdogSpec,
+        timebase: Timebase,
+        system_reset: DeferredCall,
+        *,
+        has_bootloader: bool,
+    ) -> None:
         core = self.core = bus.core
         self.timebase = timebase
-        self.bite = bite
-        self.WDTCSR, self.MCUSR = core.register(WDTCSR), core.register(MCUSR)
+        self.system_reset = system_reset
+        self.WDTCSR, self.MCUSR = core.register(spec.WDTCSR), core.register(MCUSR)
         self.WDE, self.WDIE = self.WDTCSR.bits(3), self.WDTCSR.bits(6)
         self.WDP_low, self.WDP3 = self.WDTCSR.bits(0, 3), self.WDTCSR.bits(5)
         self.WDCE = TimedBit(core, self.WDTCSR.bits(4))
-        self.WDIF = Interrupt(core, core.chip.watchdog_vector, self.WDTCSR.bits(7), self.WDIE)
+        self.WDIF = Interrupt(core, spec.vector, self.WDTCSR.bits(7), self.WDIE)
         self.forcing_causes = core.memory.cell(0 if has_bootloader else WDRF)
         """WDRF holds WDE on. Arduino's bootloaders undo that, so that a sketch need not."""
         self.set_at = core.memory.cell()
@@ -40,7 +48,7 @@ class Watchdog:
         core.hooks["wdr"] = self.feed
         core.on_entry[self.WDIF.vector] = self._enter_vector
         core.on_reset.append(self._restart)
-        bus.on_write(WDTCSR, self.write_wdtcsr)
+        bus.on_write(spec.WDTCSR, self.write_wdtcsr)
         bus.on_write(MCUSR, self.write_mcusr)
 
     @compiled
@@ -95,7 +103,7 @@ class Watchdog:
         if now >= self._end():
             # With both on, it resets if the interrupt from the last timeout has not been taken.
             if self.WDE.value and (self.WDIF.flag.value or not self.WDIE.value):
-                self.bite.request()
+                self.system_reset.request()
                 return
             self.core.fed_at.value = now
             self.WDIF.trigger()

@@ -4,7 +4,7 @@ Now and then the chip's whole state is copied at the entry of a region. If it is
 then it will go on repeating with that period until the next event, and whole periods are left out.
 """
 
-from simulator.avr.jit.profiler import Heat
+from simulator.avr.jit.profiler import Profiler
 from simulator.avr.machine.core import NEVER, Core
 from simulator.wasm.compiler import compiled
 
@@ -22,8 +22,8 @@ IDLE_GAP_CYCLES = 300_000
 
 
 class IdleSkipper:
-    def __init__(self, core: Core, heat: Heat) -> None:
-        self.core, self.heat = core, heat
+    def __init__(self, core: Core, profiler: Profiler) -> None:
+        self.core, self.profiler = core, profiler
         memory = core.memory
         self.copy = memory.array(len(core.whole_state))
         self.pc, self.copied_at, self.copied_visit = memory.cell(), memory.cell(), memory.cell()
@@ -42,7 +42,7 @@ class IdleSkipper:
         """The cycle at which the region at `pc` goes on, or TOO_LATE if steps must take over."""
         core = self.core
         if now + margin >= core.deadline.value:
-            self.heat.sample(pc, now)
+            self.profiler.sample(pc, now)
             return TOO_LATE
         now = self._probe(pc, margin, now)
         # The region is entered anew, and must get through this once.
@@ -60,7 +60,7 @@ class IdleSkipper:
         core.probe_visits.value = visits + 1
         self.visits[visits] = pc
         if not visits:
-            self.heat.sample(pc, now)
+            self.profiler.sample(pc, now)
             core.counter_was_read.value = 0
             self._copy_state(pc, now, self.usual_window.value)
         elif pc == self.pc.value and now > self.copied_at.value and self.copy.equals(core.whole_state):

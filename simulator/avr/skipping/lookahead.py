@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from operator import or_
 
-from simulator.avr.chips import SPH, SPL, SREG
+from simulator.avr.chips import REGISTERS, SPH, SPL, SREG
 from simulator.avr.isa.decoder import Decoder, Flow, Instruction
 from simulator.avr.isa.flags import Flag
-from simulator.avr.jit.emitter import REGISTERS, Emitter, load64
+from simulator.avr.jit.emitter import Emitter, load64
 from simulator.avr.jit.locals import Place, load_text, place_of
 from simulator.avr.jit.runtime import call_route, module_text
 from simulator.avr.machine.bus import Bus

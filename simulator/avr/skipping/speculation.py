@@ -7,8 +7,8 @@ from simulator.avr.peripherals.gpio import LOG_LENGTH, Port
 from simulator.wasm.memory import Array
 
 
-class Foresight:
-    """Made before the Cpu, whose translations stay when a run is taken back."""
+class Speculation:
+    """Saves and restores the chip's state. It is made before the Cpu, whose translations are not restored."""
 
     def __init__(self, core: Core, ports: Sequence[Port], stores: Iterable[Array]) -> None:
         """`stores` are the arrays that firmware changes. A log is none, since its count cuts it back."""

@@ -3,7 +3,7 @@
 import pytest
 
 from device_tools.simulate.prepare import prepare
-from simulator.avr.jit import profiler as heat
+from simulator.avr.jit import profiler
 from simulator.boards.catalog import find_board
 from simulator.engine import Drive
 from tests.simulator.avr.programs import random_program
@@ -23,9 +23,9 @@ def test_random_programs_across_128_kb_agree_with_simavr(make, simavr, seed):
 
 @pytest.mark.parametrize("seed", range(100, 103))
 def test_far_regions_agree_with_single_steps_under_interrupts(make, monkeypatch, seed):
-    monkeypatch.setattr(heat, "FIRST_CYCLES", 0)
-    monkeypatch.setattr(heat, "LEAST_CYCLES", 1000)
-    monkeypatch.setattr(heat, "CYCLES_PER_INSTRUCTION", 1)
+    monkeypatch.setattr(profiler, "FIRST_CYCLES", 0)
+    monkeypatch.setattr(profiler, "LEAST_CYCLES", 1000)
+    monkeypatch.setattr(profiler, "CYCLES_PER_INSTRUCTION", 1)
     fast = make.assembly(random_program(seed, interrupted=True, far=True), MEGA)
     stepped = fast.again()
     for cycle in range(2, 10_001, 2):

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from simulator.avr.jit import profiler as heat
-from simulator.avr.jit import translations
+from simulator.avr import translations
+from simulator.avr.jit import profiler
 from simulator.errors import FirmwareCrash, NotSimulated
 from tests.simulator.avr.programs import random_program
 
@@ -32,9 +32,9 @@ def test_random_programs_agree_with_simavr(make, simavr, seed):
 
 @pytest.mark.parametrize("seed", range(100, 112))
 def test_regions_copies_and_stale_flags_agree_with_single_steps_under_interrupts(make, monkeypatch, seed):
-    monkeypatch.setattr(heat, "FIRST_CYCLES", 0)
-    monkeypatch.setattr(heat, "LEAST_CYCLES", 1000)
-    monkeypatch.setattr(heat, "CYCLES_PER_INSTRUCTION", 1)
+    monkeypatch.setattr(profiler, "FIRST_CYCLES", 0)
+    monkeypatch.setattr(profiler, "LEAST_CYCLES", 1000)
+    monkeypatch.setattr(profiler, "CYCLES_PER_INSTRUCTION", 1)
     fast = make.assembly(random_program(seed, interrupted=True))
     stepped = fast.again()
     for cycle in range(2, 20_001, 2):

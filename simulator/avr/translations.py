@@ -7,17 +7,17 @@ from pathlib import Path
 
 import wasmtime
 
-from simulator.avr.diagnostics.vectors import unhandled_vectors
 from simulator.avr.isa.decoder import Decoder
 from simulator.avr.isa.instructions import forms_of
-from simulator.avr.jit.profiler import Heat
-from simulator.avr.jit.region_cache import Outline, Outlines
+from simulator.avr.jit.profiler import Profiler
+from simulator.avr.jit.region_cache import RegionCache, RegionSummary
 from simulator.avr.jit.regions import Region, RegionFinder
 from simulator.avr.jit.runtime import FIRST_FREE_SLOT, runtime_text
 from simulator.avr.jit.translator import entry_points, translate
 from simulator.avr.jit.used_bits import used_bits
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import ENTRY_BITS, JUMPED, MOST_LOOKAHEADS, TABLE_SLOTS
+from simulator.avr.machine.vectors import unhandled_vectors
 from simulator.avr.skipping.idle import IdleSkipper
 from simulator.avr.skipping.lookahead import NotSkippable, Step, best_start, key_of, lookahead_text
 from simulator.wasm.modules import ModuleCache
@@ -28,7 +28,7 @@ from simulator.wasm.sandbox import Sandbox
 def _source_digest() -> bytes:
     """Any change to the engine's own code makes the cached translations stale."""
     digest = hashlib.blake2b(digest_size=16)
-    package = Path(__file__).parents[2]
+    package = Path(__file__).parents[1]
     for path in sorted([*package.glob("avr/**/*.py"), *package.glob("wasm/*.py"), package / "engine.py"]):
         digest.update(path.read_bytes())
     return digest.digest()
@@ -40,10 +40,12 @@ class Translations:
         self._store, self._bus, self._core = sandbox.store, bus, bus.core
         self._modules = ModuleCache()
         self._key = _source_digest() + configuration.encode()
-        self.heat = Heat(bus.core)
-        self.skipper = IdleSkipper(bus.core, self.heat)
+        self.profiler = Profiler(bus.core)
+        self.skipper = IdleSkipper(bus.core, self.profiler)
         self.decoder = Decoder(bus.core.flash.view.cast("H"), forms_of(bus.core.chip))
-        runtime = self._modules.get(self._key, lambda: runtime_text(bus, self.skipper))
+        runtime = self._modules.get(
+            self._key, lambda: runtime_text(bus, self.skipper.pass_gate, self.skipper.looked_ahead)
+        )
         exports = wasmtime.Instance(self._store, runtime, [sandbox.linear]).exports(self._store)
         self._externs = {"memory": sandbox.linear, **exports}
         run, table = exports["run"], exports["table"]
@@ -59,7 +61,7 @@ class Translations:
         core.program_words.value = -(-len(program) // 2)
         symbols = (core.stack.heap_top, sorted(core.breakpoints.items()))
         file = self._modules.path_for(self._key + repr(symbols).encode() + program)
-        self._outlines = Outlines(file.with_suffix(".outlines"))
+        self._region_cache = RegionCache(file.with_suffix(".regions"))
         core.unhandled_vectors.value = unhandled_vectors(core.chip, self.decoder)
         self._finder = RegionFinder(
             self.decoder, self._bus, partial(used_bits, decode=cache(self.decoder.decode))
@@ -73,7 +75,7 @@ class Translations:
         """After the flash has changed."""
         for routes in (self._core.region_routes, self._core.step_routes):
             routes.view.cast("B")[:] = bytes(routes.view.nbytes)
-        self.heat.hot_slot.value = 0
+        self.profiler.hot_slot.value = 0
         self._begin()
 
     def make_next(self) -> None:
@@ -88,8 +90,8 @@ class Translations:
             self._add(pc, lambda: self._finder.at_first(pc, core.region_routes.__getitem__), stepwise=False)
 
     def improve_hot(self) -> None:
-        slot, self.heat.hot_slot.value = self.heat.hot_slot.value, 0
-        self.heat.watch(slot, None)
+        slot, self.profiler.hot_slot.value = self.profiler.hot_slot.value, 0
+        self.profiler.watch(slot, None)
         start, routes = self._regions[slot][0], self._core.region_routes
 
         def find() -> Region:
@@ -113,32 +115,32 @@ class Translations:
         core.lookahead_routes[number] = core.region_routes[head]
         core.region_routes[head] = slot << ENTRY_BITS | number
         self._lookaheads.add(key)
-        self._outlines.note(head)
+        self._region_cache.note(head)
         return True
 
     def _add(self, start: int, find: Callable[[], Region], *, stepwise: bool, replaced: int = 0) -> None:
         """A region replaces another only if it is larger."""
         core, region = self._core, cache(find)
 
-        def describe() -> Outline:
+        def describe() -> RegionSummary:
             digest = hashlib.blake2b(region().key(core, stepwise=stepwise), digest_size=16)
             labels = entry_points(region(), stepwise=stepwise)
             entries = [label[0] if len(label) == 1 else None for label in labels]
-            return Outline(digest.hexdigest(), len(region().nodes), entries)
+            return RegionSummary(digest.hexdigest(), len(region().nodes), entries)
 
-        outline = self._outlines.get((start, stepwise, replaced), describe)
-        if replaced and outline.instructions <= self._regions[replaced][1]:
+        summary = self._region_cache.get((start, stepwise, replaced), describe)
+        if replaced and summary.instructions <= self._regions[replaced][1]:
             return
         slot = self._install(
-            outline.digest.encode(), lambda: translate(region(), self._bus, stepwise=stepwise), start
+            summary.digest.encode(), lambda: translate(region(), self._bus, stepwise=stepwise), start
         )
         routes = core.step_routes if stepwise else core.region_routes
-        for number, pc in enumerate(outline.entries):
+        for number, pc in enumerate(summary.entries):
             if pc is not None and routes[pc] >> ENTRY_BITS in (0, replaced):
                 routes[pc] = slot << ENTRY_BITS | number
         if not (stepwise or replaced):
-            self._regions[slot] = start, outline.instructions
-            self.heat.watch(slot, outline.instructions)
+            self._regions[slot] = start, summary.instructions
+            self.profiler.watch(slot, summary.instructions)
 
     def _install(self, key: bytes, write_text: Callable[[], str], anchor: int = 0) -> int:
         """Gives the translation's slot in the table."""
@@ -149,6 +151,6 @@ class Translations:
         self._table.set(
             self._store, slot, wasmtime.Instance(self._store, module, imports).exports(self._store)["run"]
         )
-        self.heat.watch(slot, None)
+        self.profiler.watch(slot, None)
         self._slots_used += 1
         return slot

@@ -28,7 +28,7 @@ def test_a_second_run_finds_no_region_and_another_turn_gets_its_own(make, folder
     assert (_outcome(rig.again()), explore.call_count) == (first, 0)
     turned = _outcome(rig.again(), 5)
     assert turned != first
-    for file in folder.glob("*.outlines"):
+    for file in folder.glob("*.regions"):
         file.unlink()
     assert _outcome(rig.again(), 5) == turned
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from simulator.avr.chips import CHIPS
-from simulator.avr.diagnostics.vectors import vector_name
+from simulator.avr.machine.vectors import vector_name
 
 
 @pytest.mark.parametrize("mcu", CHIPS)
