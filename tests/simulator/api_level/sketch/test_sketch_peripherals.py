@@ -13,6 +13,8 @@ from device_tools.simulate.prepare import prepare
 from simulator.errors import FirmwareCrash, NotSimulated
 from tests.simulator.api_level.sketch.test_sketch_network import Board
 
+_OPEN_PINS_READ = {"pulse": (4,), "registers": (*range(16), 18, 19, 21, 22, 25, 26, 27)}
+
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
@@ -55,6 +57,9 @@ def esp(prepared):
     ],
 )
 def test_a_program_says_what_it_would_on_the_chip_and_gets_no_warning(esp, case, said):
+    # The circuit leaves these open. A read of the whole input register counts as a read of each pin.
+    for pin in _OPEN_PINS_READ.get(case, ()):
+        esp.pin(pin).hold(0)
     assert esp.says(case) == said
     assert not esp.warnings
 
