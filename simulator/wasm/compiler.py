@@ -70,14 +70,18 @@ class Compiler:
 
 
 @cache
-def _definitions(file: str) -> dict[int, ast.FunctionDef]:
-    """A file's functions by their first line, which is that of a decorator if they have one."""
-    found, waiting = {}, list(ast.parse("".join(linecache.getlines(file))).body)
-    for node in waiting:
-        waiting += getattr(node, "body", ())
-        if isinstance(node, ast.FunctionDef):
-            found[min(each.lineno for each in [node, *node.decorator_list])] = node
-    return found
+def _definition(code: CodeType) -> ast.stmt:
+    """Parses one function's source, in a fraction of the time that `inspect.getsource` takes to find it."""
+    lines, start = linecache.getlines(code.co_filename), code.co_firstlineno - 1
+    # The first line is the decorator's, and a function with only a docstring has code on no other.
+    end = max(start + 2, *(line or 0 for _, _, line in code.co_lines()))
+    indent = lines[start].removesuffix(lines[start].lstrip())
+    while end < len(lines) and (lines[end].startswith(indent + " ") or lines[end].strip()[:1] in "#)"):
+        end += 1
+    # Blank lines keep the numbering, and the `if` lets a method keep its indentation.
+    before = "if True:" * bool(indent) + "\n" * start
+    parsed = ast.parse(before + "".join(lines[start:end])).body[0]
+    return parsed.body[0] if isinstance(parsed, ast.If) else parsed
 
 
 class _Refusal(TypeError):
@@ -105,11 +109,15 @@ class _Function:
 
     def text(self, name: str) -> str:
         code, values = self._function.__code__, self._values
-        definition = _definitions(code.co_filename).get(code.co_firstlineno)
+        definition = _definition(code)
         is_plain = not (
             code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
         )
-        if not definition or not is_plain or code.co_flags & inspect.CO_GENERATOR:
+        if (
+            not isinstance(definition, ast.FunctionDef)
+            or not is_plain
+            or code.co_flags & inspect.CO_GENERATOR
+        ):
             raise Unsupported(f"{code.co_qualname}, which is no plain `def` with positional parameters")
         parameters = list(code.co_varnames[: code.co_argcount])
         if inspect.ismethod(self._function):

@@ -8,6 +8,7 @@ import ast
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from simulator.wasm.memory import COMPARED_BYTES, Array, Cell
@@ -95,6 +96,11 @@ SUPPORT_FUNCTIONS = f"""
 """
 
 
+@cache
+def _literal(value: int) -> Code:
+    return Code(f"(i64.const {value})", value, value)
+
+
 def integer(value: object) -> Code:
     """The value as Code, if it is a number that the subset has."""
     if isinstance(value, Code):
@@ -102,7 +108,7 @@ def integer(value: object) -> Code:
             raise Unsupported("a use of the result of a function that is not annotated `-> int` or `-> bool`")
         return value
     if isinstance(value, int) and LEAST <= value <= MOST:
-        return Code(f"(i64.const {int(value)})", int(value), int(value))
+        return _literal(int(value))
     raise Unsupported(f"{value!r}, which is no integer of 64 bits")
 
 
@@ -168,7 +174,13 @@ def binary(op: ast.operator, left: object, right: object) -> object:
     unchecked = f"({instruction} {_low_bits(a)} {_low_bits(b)})"
     if least >= LEAST and most <= MOST:
         return Code(f"({instruction} {a.wat} {b.wat})", least, most, unchecked)
-    check = f"(local.tee $r) (br_if $trap {_OVERFLOWED[type(op)]})"
+    overflowed = _OVERFLOWED[type(op)]
+    if isinstance(op, ast.Mult):
+        for factor, other in ((left, _B), (right, _A)):
+            if isinstance(factor, int) and factor > 0:
+                lowest, highest = -(-LEAST // factor), MOST // factor
+                overflowed = f"(i64.gt_u (i64.sub {other} {wat(lowest)}) {wat(highest - lowest)})"
+    check = f"(local.tee $r) (br_if $trap {overflowed})"
     least, most = (max(LEAST, min(each, MOST)) for each in (least, most))
     return Code(f"{a.wat} {b.wat} {_KEEP_OPERANDS} ({instruction}) {check}", least, most, unchecked)
 

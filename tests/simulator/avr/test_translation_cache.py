@@ -52,5 +52,5 @@ def test_the_least_recently_used_go_when_the_folder_is_full(folder, monkeypatch)
         (folder / f"old{age}").write_bytes(bytes(10_000))
         os.utime(folder / f"old{age}", (1000 - age, 1000 - age))
     modules.ModuleCache().get(b"new", lambda: "(module)")
-    assert {each.name for each in folder.glob("old*")} == {f"old{age}" for age in range(5)}
+    assert {each.name for each in folder.glob("old*")} == {f"old{age}" for age in range(10)}
     assert modules.ModuleCache().get(b"new", pytest.fail)

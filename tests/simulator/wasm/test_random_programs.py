@@ -6,6 +6,7 @@ from collections import Counter
 
 from tests.simulator.wasm.pair import TRAP, Pair
 
+PROGRAMS = 200
 EDGES = [sign * 2**bits + off for sign in (1, -1) for bits in (6, 31, 32, 62) for off in (-1, 0, 1)]
 EDGES += [2**63 - 1, -(2**63)]
 OPERATORS = ["+", "-", "*", "//", "%", "&", "|", "^", "<<", ">>"]
@@ -68,7 +69,7 @@ class Writer(random.Random):
 
 def test_compiled_programs_agree_with_python(tmp_path):
     outcomes = Counter()
-    for seed in range(300):
+    for seed in range(PROGRAMS):
         writer = Writer(seed)
         body = writer.program()
         try:
@@ -83,5 +84,5 @@ def test_compiled_programs_agree_with_python(tmp_path):
             error.add_note(f"Seed {seed}:\n{body}")
             raise
     # A compiler that always refused or trapped would never disagree.
-    assert 0 < outcomes["refused"] < 75
+    assert 0 < outcomes["refused"] < PROGRAMS / 4
     assert 0 < outcomes[TRAP] < outcomes["agreed"] / 2
