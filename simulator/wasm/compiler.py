@@ -27,26 +27,15 @@ raises. Source outside this subset is refused with a TypeError that names its li
 """
 
 import ast
-import inspect
-import linecache
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from types import CodeType
-from typing import Any, TypeVar
+from typing import Any
 
-from simulator.wasm.expressions import Expressions, returns_integer, sequence
+from simulator.wasm.expressions import Expressions, sequence
 from simulator.wasm.integers import SUPPORT_FUNCTIONS, Code, Unsupported, binary, load, store, truth, wat
 from simulator.wasm.memory import Array, Cell
+from simulator.wasm.source import definition_of, returns_integer
 
-_Marked = TypeVar("_Marked", bound=Callable[..., Any])
 _Names = dict[str, object]
-_marked: set[CodeType] = set()
-
-
-def compiled(function: _Marked) -> _Marked:
-    """Marks a function or a method as written in the subset. Python calls it as before."""
-    _marked.add(function.__code__)
-    return function
 
 
 class Compiler:
@@ -58,30 +47,14 @@ class Compiler:
 
     def name_of(self, function: Callable[..., Any]) -> str:
         """The identifier of `function`, which is compiled on first use along with all that it calls."""
-        if getattr(function, "__code__", None) not in _marked:
-            raise Unsupported(f"{getattr(function, '__qualname__', function)}, which is not marked @compiled")
+        definition = definition_of(function)
         if function not in self._names:
             name = self._names[function] = f"${function.__qualname__}.{len(self._names)}"
-            self._texts.append(_Function(function, self).text(name))
+            self._texts.append(_Function(function, self).text(name, definition))
         return self._names[function]
 
     def text(self) -> str:
         return "\n".join(self._texts)
-
-
-@cache
-def _definition(code: CodeType) -> ast.stmt:
-    """Parses one function's source, in a fraction of the time that `inspect.getsource` takes to find it."""
-    lines, start = linecache.getlines(code.co_filename), code.co_firstlineno - 1
-    # The first line is the decorator's, and a function with only a docstring has code on no other.
-    end = max(start + 2, *(line or 0 for _, _, line in code.co_lines()))
-    indent = lines[start].removesuffix(lines[start].lstrip())
-    while end < len(lines) and (lines[end].startswith(indent + " ") or lines[end].strip()[:1] in "#)"):
-        end += 1
-    # Blank lines keep the numbering, and the `if` lets a method keep its indentation.
-    before = "if True:" * bool(indent) + "\n" * start
-    parsed = ast.parse(before + "".join(lines[start:end])).body[0]
-    return parsed.body[0] if isinstance(parsed, ast.If) else parsed
 
 
 class _Refusal(TypeError):
@@ -107,21 +80,8 @@ class _Function:
         self._loop_exits: list[_Names] | None = None
         """The locals at each way out of the innermost loop, if that is a `while`."""
 
-    def text(self, name: str) -> str:
-        code, values = self._function.__code__, self._values
-        definition = _definition(code)
-        is_plain = not (
-            code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        )
-        if (
-            not isinstance(definition, ast.FunctionDef)
-            or not is_plain
-            or code.co_flags & inspect.CO_GENERATOR
-        ):
-            raise Unsupported(f"{code.co_qualname}, which is no plain `def` with positional parameters")
-        parameters = list(code.co_varnames[: code.co_argcount])
-        if inspect.ismethod(self._function):
-            values.names[parameters.pop(0)] = self._function.__self__
+    def text(self, name: str, definition: ast.FunctionDef) -> str:
+        values, parameters = self._values, self._values.parameters
         for parameter in parameters:
             _, values.names[parameter] = values.assign(0, parameter)
         body = self._block([*definition.body, ast.Return(None, lineno=definition.lineno)])
@@ -154,7 +114,7 @@ class _Function:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 return self._assign(target, evaluate(value))
             case ast.AugAssign(ast.Subscript(owner, index), op, value):
-                array, (keep, position) = self._array(owner), self._kept(evaluate(index))
+                array, (keep, position) = self._array(owner), self._values.kept(evaluate(index))
                 return f"{keep} {store(array, binary(op, load(array, position), evaluate(value)), position)}"
             case ast.AugAssign(target, op, value) if isinstance(before := evaluate(target), Code | int):
                 return self._assign(target, binary(op, before, evaluate(value)))
@@ -177,10 +137,6 @@ class _Function:
                 return ""
         raise Unsupported(ast.unparse(node))
 
-    def _kept(self, value: object) -> tuple[str, object]:
-        """The text that works a value out now, and what stands for it afterwards."""
-        return self._values.assign(value) if isinstance(value, Code) else ("", value)
-
     def _array(self, node: ast.expr) -> Array:
         if isinstance(array := self._values.evaluate(node), Array):
             return array
@@ -201,7 +157,7 @@ class _Function:
                 # Python works out the value before the index.
                 array = self._array(owner)
                 cut = value if array.size == 8 else binary(ast.BitAnd(), value, (1 << 8 * array.size) - 1)
-                keep, kept = self._kept(cut)
+                keep, kept = self._values.kept(cut)
                 return f"{keep} {store(array, kept, values.evaluate(index))}"
         raise Unsupported(f"an assignment to {ast.unparse(target)}, which is no Cell or Array")
 

@@ -10,12 +10,9 @@ from typing import Any
 from simulator.wasm import integers
 from simulator.wasm.integers import Code, Unsupported, binary, from_condition, integer, load, truth, wat
 from simulator.wasm.memory import Array, Cell
+from simulator.wasm.source import definition_of, returns_integer
 
 _FOLDED_BUILTINS = (abs, enumerate, len, max, min, range, reversed, sum, zip)
-
-
-def returns_integer(function: Callable[..., Any]) -> bool:
-    return function.__annotations__.get("return") in (int, bool, "int", "bool")
 
 
 class Expressions:
@@ -27,6 +24,10 @@ class Expressions:
         self.locals: dict[str, Code] = {}
         self._function = function
         self._name_of = name_of
+        self._is_inlined = False
+        self.parameters = list(function.__code__.co_varnames[: function.__code__.co_argcount])
+        if inspect.ismethod(function):
+            self.names[self.parameters.pop(0)] = function.__self__
 
     def assign(self, value: object, name: str = "") -> tuple[str, Code]:
         """The text that sets a local, a new nameless one by default, and the Code that reads it."""
@@ -36,6 +37,10 @@ class Expressions:
             self.locals[name] = Code(f"(local.get {number})", code.least, code.most)
         local = self.locals.setdefault(name, Code(f"(local.get {number})"))
         return f"{code.wat} {local.wat.replace('get', 'set')}", local
+
+    def kept(self, value: object) -> tuple[str, object]:
+        """The text that works a value out now, and what stands for it afterwards."""
+        return self.assign(value) if isinstance(value, Code) else ("", value)
 
     def evaluate(self, node: ast.expr) -> object:
         match node:
@@ -129,13 +134,35 @@ class Expressions:
                 return self._call_chosen(sequence(self.evaluate(functions)), chosen, arguments)
         function: Any = self.evaluate(callee)
         if function not in _FOLDED_BUILTINS:
-            return self._call_compiled(function, arguments)
+            return self._inline(function, arguments) or self._call_compiled(function, arguments)
         varying = Code if function is len else (Code, Array)
         if not any(isinstance(argument, varying) for argument in arguments):
             return function(*arguments)
         if function in (min, max) and len(arguments) == 2:
             return integers.extreme(integer(arguments[0]), integer(arguments[1]), function)
         raise Unsupported(f"{function.__name__} of what is not constant")
+
+    def _inline(self, function: Callable[..., Any], arguments: list[object]) -> Code | None:
+        """The call as the one expression that the function returns, if that is all it does."""
+        definition = definition_of(function)
+        match definition.body:
+            case [ast.Return(ast.expr() as value)] | [
+                ast.Expr(ast.Constant()),
+                ast.Return(ast.expr() as value),
+            ]:
+                callee = Expressions(function, self._name_of)
+            case _:
+                return None
+        if self._is_inlined or not returns_integer(function) or len(arguments) != len(callee.parameters):
+            return None
+        callee.locals, callee._is_inlined, texts = self.locals, True, []
+        for parameter, argument in zip(callee.parameters, arguments, strict=True):
+            text, callee.names[parameter] = self.kept(
+                argument if isinstance(argument, int) else integer(argument)
+            )
+            texts.append(text)
+        result = integer(callee.evaluate(value))
+        return Code(" ".join([*texts, result.wat]), result.least, result.most)
 
     def _call_compiled(self, function: Callable[..., Any], arguments: list[object]) -> Code:
         name = self._name_of(function)

@@ -10,7 +10,7 @@ from simulator.avr.machine.deferred import DeferredCalls, Note
 from simulator.errors import FirmwareCrash
 from simulator.images.elf import Symbol
 from simulator.images.firmware import Firmware
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 RESULT = 24
 """The register pair that holds a function's result."""

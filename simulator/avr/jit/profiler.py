@@ -1,7 +1,7 @@
 """Samples which translations the time goes to, so that only those are translated again more thoroughly."""
 
 from simulator.avr.machine.core import ENTRY_BITS, NEVER, TABLE_SLOTS, Core
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 CYCLES_PER_INSTRUCTION, LEAST_CYCLES = 40_000, 600_000
 """A region is hot once it has run for this long."""

@@ -8,7 +8,6 @@ from simulator.avr.jit.emitter import Emitter, load64, store64
 from simulator.avr.jit.locals import load_text, place_of, store_text
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import ENTRY_BITS, NEAR_DEADLINE, TABLE_SLOTS
-from simulator.wasm.compiler import Compiler
 from simulator.wasm.value import Value, wat
 
 MEMORY_PAGES = 512
@@ -50,6 +49,8 @@ def module_text(imports: Mapping[str, int], temporaries: int, body: str) -> str:
 
 def runtime_text(bus: Bus, pass_gate: Callable[..., int], looked_ahead: Callable[..., int]) -> str:
     """The two functions are those of an IdleSkipper."""
+    from simulator.wasm.compiler import Compiler
+
     core = bus.core
     compiler = Compiler()
     exported: dict[str, Callable[..., Any]] = {
@@ -67,7 +68,7 @@ def runtime_text(bus: Bus, pass_gate: Callable[..., int], looked_ahead: Callable
         f'(export "{name}" (func {compiler.name_of(each)}))' for name, each in exported.items()
     )
     pc = Value(load_text(place_of(core.pc)))
-    access = _access_text(bus, compiler)
+    access = _access_text(bus, compiler.name_of(bus.read), compiler.name_of(bus.write))
     return f"""(module {CODE_TYPE}
 (import "" "memory" (memory {MEMORY_TYPE}))
 (table (export "table") {TABLE_TYPE})
@@ -91,7 +92,7 @@ def runtime_text(bus: Bus, pass_gate: Callable[..., int], looked_ahead: Callable
 {compiler.text()})"""
 
 
-def _access_text(bus: Bus, compiler: Compiler) -> str:
+def _access_text(bus: Bus, read: str, write: str) -> str:
     """`read` and `write` for any address. SREG is not in memory, so the emitter's code for it comes first."""
     reading, writing = (Emitter(bus, str, stepwise=False) for _ in range(2))
     status = reading.status()
@@ -104,8 +105,8 @@ def _access_text(bus: Bus, compiler: Compiler) -> str:
     return f"""
 (func (export "read") (param $address i64) (param $used i64) (param $now i64) (result i64) {temporaries}
   (if {is_sreg} (then {" ".join(reading.lines)} (return (i64.extend_i32_u {wat(status)}))))
-  (return_call {compiler.name_of(bus.read)} (local.get $address) (local.get $used) (local.get $now)))
+  (return_call {read} (local.get $address) (local.get $used) (local.get $now)))
 (func (export "write") (param $address i64) (param $value i64) (param $now i64) (result i64) {temporaries}
   (if {is_sreg} (then
     {" ".join(writing.lines)} {writing.attend_now()} (return (i64.const 0))))
-  (return_call {compiler.name_of(bus.write)} (local.get $address) (local.get $value) (local.get $now)))"""
+  (return_call {write} (local.get $address) (local.get $value) (local.get $now)))"""

@@ -7,7 +7,7 @@ from simulator.avr.machine.core import Core
 from simulator.avr.machine.null_guard import NullGuard
 from simulator.avr.specs import Unmodelled
 from simulator.errors import FirmwareCrash, NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 ADDRESS_MASK = 0xFFFF

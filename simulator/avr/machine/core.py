@@ -12,7 +12,7 @@ from simulator.avr.isa.flags import Flag, words_from
 from simulator.avr.machine.stack_guard import StackGuard
 from simulator.avr.specs import ChipSpec
 from simulator.errors import FirmwareCrash, SimulatorError
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import COMPARED_BYTES, Array, Cell, Memory, Size
 
 NEVER = 1 << 62

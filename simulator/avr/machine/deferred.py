@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from simulator.avr.machine.core import Core
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 
 class DeferredCall:

@@ -2,7 +2,7 @@
 
 from simulator.avr.machine.core import Core
 from simulator.errors import FirmwareCrash
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 
 class NullGuard:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from simulator.errors import FirmwareCrash
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.machine.core import Core

@@ -7,7 +7,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import NEVER, TimedBit
 from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 LARGEST_CLKPS = 8

@@ -13,7 +13,7 @@ from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
 from simulator.avr.specs import AdcSpec, Channel
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 STEPS = 1024
 MUX_VALUES = 64

@@ -7,7 +7,7 @@ from simulator.avr.machine.core import Core
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.specs import AdcSpec, ComparatorSpec
 from simulator.engine import Outside
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 INNER_UV = {"GND": 0, "1.1V": 1_100_000, "2.56V": 2_560_000, "TEMPERATURE": 314_000}

@@ -6,7 +6,7 @@ from simulator.avr.peripherals.adc import Adc
 from simulator.avr.peripherals.analog import Voltages
 from simulator.avr.peripherals.timer_capture import Capture
 from simulator.avr.specs import AdcSpec, ComparatorSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 # The values of ACIS. The next after FALLING_EDGE is the rising one.
 TOGGLE, FALLING_EDGE = 0, 2

@@ -6,7 +6,7 @@ from simulator.avr.chips import MCUCR
 from simulator.avr.machine.bus import Bus
 from simulator.avr.machine.core import TimedBit
 from simulator.avr.peripherals.gpio import Port
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 JTD_AND_PUD = 0x90
 """The bits that are simply kept. BODS only saves current, and clears itself."""

@@ -5,7 +5,7 @@ from simulator.avr.machine.core import Event, Interrupt, TimedBit
 from simulator.avr.machine.timebase import Timebase
 from simulator.avr.specs import EepromSpec
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 EERE = 0x01
 ERASED = 0xFF

@@ -7,7 +7,7 @@ from simulator.avr.machine.core import Core, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.specs import ExternalInterruptSpec, PinChangeSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 LINES_A_REGISTER = 4

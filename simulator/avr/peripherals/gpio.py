@@ -9,7 +9,7 @@ from simulator.avr.machine.timebase import Timebase
 from simulator.avr.peripherals.stretcher import Stretcher
 from simulator.avr.specs import PortSpec
 from simulator.engine import PinChanges, Times
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 LOG_LENGTH = 16384

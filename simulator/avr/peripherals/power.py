@@ -19,7 +19,7 @@ from simulator.avr.specs import (
     WatchdogSpec,
 )
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 # The values of SM.

@@ -9,7 +9,7 @@ from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.avr.machine.timebase import Timebase
 from simulator.avr.specs import SelfProgrammingSpec
 from simulator.errors import FirmwareCrash, NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 # The commands in SPMCSR. Any other value does nothing.

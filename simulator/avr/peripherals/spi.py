@@ -10,7 +10,7 @@ from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.specs import SpiSpec
 from simulator.engine import REVERSED_BITS, SpiBus
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 HALF_PERIOD_CYCLES = (2, 8, 32, 64)
 """By SPR. SPI2X halves it."""

@@ -15,7 +15,7 @@ from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer_capture import Capture
 from simulator.avr.peripherals.timer_compare import Compare
 from simulator.avr.specs import TimerSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 COM_BITS = 0xFC
 

@@ -7,7 +7,7 @@ from simulator.avr.machine.core import NEVER, Event, Interrupt
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.specs import CaptureSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.timer import Timer

@@ -7,7 +7,7 @@ from simulator.avr.machine.core import Interrupt
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.timer_modes import CLEAR, FAST_PWM, NON_PWM, TOGGLE
 from simulator.avr.specs import CompareSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 if TYPE_CHECKING:
     from simulator.avr.peripherals.timer import Timer

@@ -5,7 +5,7 @@ from simulator.avr.machine.bus import Bus
 from simulator.avr.peripherals.power import ClockGate
 from simulator.avr.peripherals.timer import Timer
 from simulator.avr.peripherals.timer_modes import PSRASY, PSRSYNC, TSM
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 
 class Prescalers:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from simulator.avr.machine.deferred import DeferredCall, DeferredCalls
 from simulator.avr.peripherals import timer_modes as modes
 from simulator.avr.peripherals.timer import Timer
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 WGM_BITS, NON_INVERTING_BITS = 0x03, 0xA8
 """Of TCCRA. The latter are COMnA1, COMnB1 and COMnC1."""

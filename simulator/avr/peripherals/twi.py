@@ -26,7 +26,7 @@ from simulator.avr.peripherals.twi_registers import (
 )
 from simulator.avr.specs import TwiSpec
 from simulator.engine import I2cBus
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Cell
 
 ADDRESSES = 128

@@ -8,7 +8,7 @@ from simulator.avr.machine.core import NEVER, Core, Event
 from simulator.avr.peripherals import twi_registers as codes
 from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.twi_registers import BYTE_CLOCKS, NACK, TwiRegisters
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 # Its part in the bytes that pass.
 APART, LISTENING, RECEIVING, SENDING = range(4)

@@ -2,7 +2,7 @@
 
 from simulator.avr.machine.core import Core, Interrupt
 from simulator.avr.specs import TwiSpec
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 BUS_ERROR, IDLE = 0x00, 0xF8
 # As a master

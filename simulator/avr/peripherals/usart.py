@@ -12,7 +12,7 @@ from simulator.avr.peripherals.gpio import Pin
 from simulator.avr.peripherals.usart_frames import FRAME_ERROR, NINTH_BIT, PARITY_ERROR, FrameFormat
 from simulator.avr.specs import UsartSpec
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 QUEUE_LENGTH = 4096
 SENT_RESERVE = 8

@@ -1,7 +1,7 @@
 """The speed and shape of a USART's frames (datasheet: USART0, Frame Formats)."""
 
 from simulator.avr.machine.core import Core
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 NINTH_BIT = 8
 FRAME_ERROR, PARITY_ERROR = 1 << 9, 1 << 10

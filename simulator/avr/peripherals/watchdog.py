@@ -7,7 +7,7 @@ from simulator.avr.machine.deferred import DeferredCall
 from simulator.avr.machine.timebase import Timebase
 from simulator.avr.specs import WatchdogSpec
 from simulator.errors import NotSimulated
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 PORF, EXTRF, WDRF = 0x01, 0x02, 0x08
 WDP_BITS = 0x27

@@ -6,7 +6,7 @@ then it will go on repeating with that period until the next event, and whole pe
 
 from simulator.avr.jit.profiler import Profiler
 from simulator.avr.machine.core import NEVER, Core
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 LEAST_WORTH_CYCLES = 400
 """A shorter skip saves less than looking for it costs."""

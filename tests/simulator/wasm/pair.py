@@ -11,7 +11,7 @@ from simulator.wasm.sandbox import Sandbox
 
 TRAP = "trap"
 PROGRAM = """
-from simulator.wasm.compiler import compiled
+from simulator.wasm.marking import compiled
 
 def unmarked(a) -> int:
     return a
@@ -34,6 +34,10 @@ class Program:
     def mix(self, a) -> int:
         self.byte.value = self.byte.value * 5 + a
         return self.byte.value - 100
+
+    @compiled
+    def inlined(self, b, a) -> int:
+        return self.tick(a) + a - (b & a)
 
     @compiled
     def nothing(self, a=0) -> None:

@@ -6,7 +6,8 @@ import random
 import pytest
 import wasmtime
 
-from simulator.wasm.compiler import Compiler, compiled
+from simulator.wasm.compiler import Compiler
+from simulator.wasm.marking import compiled
 from simulator.wasm.modules import wasm_engine
 from simulator.wasm.sandbox import Sandbox
 from tests.simulator.wasm.pair import TRAP, Pair

@@ -34,7 +34,9 @@ class Writer(random.Random):
             f"{{}} {self.choice(['==', '!=', '<', '<=', '>', '>=', 'and', 'or', 'and', 'or'])} {{}}",
             self.choice(["-{}", "~{}", "+{}", "not {}", "{}.bit_length()", "{} if {} else {}"]),
             self.choice(["min({}, {})", "max({}, {})", "{} and {} or {}"]),
-            self.choice(["self.tick({})", "self.mix({})", "self.functions[{} & 1]({})"]),
+            self.choice(
+                ["self.tick({})", "self.mix({})", "self.inlined({}, {})", "self.functions[{} & 1]({})"]
+            ),
         ]
         form = self.choice(forms)
         return "(" + form.format(*(self.expression(depth - 1) for _ in range(form.count("{}")))) + ")"
