@@ -15,6 +15,8 @@ from simulator.wasm.memory import COMPARED_BYTES, Array, Cell
 
 LEAST, MOST = -(2**63), 2**63 - 1
 _TOP_BIT = 63
+_LONGEST_CONSTANT_SHIFT = 128
+"""Folding a shift by any count could use up the memory."""
 
 
 @dataclass(slots=True)
@@ -150,6 +152,8 @@ def binary(op: ast.operator, left: object, right: object) -> object:
     if type(op) not in _BINARY:
         raise Unsupported(f"the operator {type(op).__name__}")
     fold, instruction = _BINARY[type(op)]
+    if isinstance(op, ast.LShift) and isinstance(right, int) and right > _LONGEST_CONSTANT_SHIFT:
+        raise Unsupported(f"a shift by {right}")
     if not isinstance(left, Code) and not isinstance(right, Code):
         return fold(left, right)
     a, b = integer(left), integer(right)
