@@ -8,15 +8,10 @@ DeviceToolsError
 │   └── DownloadError
 ├── PortError        a serial port is busy, forbidden or gone, or the board on it does not answer
 ├── NotVerified      an upload ran, but nothing compared the board's flash with the program
-└── BuildFailed      a job that needs firmware got none; `build` itself gives a result that is not `ok`
+└── BuildFailed      (build/result.py) a job needed firmware; `build` itself gives a result that is not `ok`
 """
 
-from typing import TYPE_CHECKING
-
 from simulator.errors import AilyLexError
-
-if TYPE_CHECKING:
-    from device_tools.build.result import BuildResult
 
 
 class DeviceToolsError(AilyLexError):
@@ -49,11 +44,3 @@ class PortError(DeviceToolsError):
 
 class NotVerified(DeviceToolsError):
     """The board may or may not hold the program."""
-
-
-class BuildFailed(DeviceToolsError):
-    """The project does not compile."""
-
-    def __init__(self, result: "BuildResult") -> None:
-        super().__init__("The project does not compile.")
-        self.result = result

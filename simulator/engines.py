@@ -6,11 +6,11 @@ from pathlib import Path
 
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import Board
+from simulator.circuit.board import BoardPart
 from simulator.engine import Engine, Listener
 from simulator.errors import InputError
 from simulator.images.avr_image import require_built_for
 from simulator.images.firmware import Firmware, read_firmware
-from simulator.parts.board import BoardPart
 from simulator.position import Origins
 
 

@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from device_tools.build import process
 from device_tools.build.assembler import prerequisites
 from device_tools.build.diagnostics import DiagnosticReader
 from device_tools.build.pipeline import build
 from device_tools.build.report import describe
 from device_tools.serial.names import canonical_name
+from device_tools.toolchain import process
 from host_agent.hosts.shell import process_tree
 
 ROOT = Path(__file__).parents[1]

@@ -8,10 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from device_tools.blocks.packages import Package
-from device_tools.build.libraries import headers_in
 from device_tools.errors import ProjectError
 from device_tools.support.snapshot import key_of, stamp
-from device_tools.support.sources import MAX_SOURCES, entries, find_sources, subfolders
+from device_tools.support.sources import MAX_SOURCES, entries, find_sources, headers_in, subfolders
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 

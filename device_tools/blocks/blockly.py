@@ -90,7 +90,7 @@ def _download(scratch: Path, job: Job) -> list[bytes]:
 
 
 def _npm(arguments: list[str], scratch: Path, job: Job) -> str:
-    from device_tools.build.process import Runner, without_secrets
+    from device_tools.toolchain.process import Runner, without_secrets
 
     # On Windows, shutil.which would look in the current folder first, which may be the project.
     name = "npm.cmd" if sys.platform == "win32" else "npm"

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from device_tools.blocks.workspace import Json, read_json
-from device_tools.build.confinement import Confinement
 from device_tools.errors import ProjectError
 from device_tools.support.project_files import Setting, find_file
 from device_tools.support.snapshot import read_source
 from device_tools.support.sources import subfolders
+from device_tools.toolchain.confinement import Confinement
 from simulator.support.job import Job
 
 MAX_PACKAGE_FILE_BYTES = 16 * 2**20

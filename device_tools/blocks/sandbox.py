@@ -12,10 +12,10 @@ import quickjs  # type: ignore[import-untyped]
 
 from device_tools.blocks.blockly import blockly_scripts
 from device_tools.blocks.packages import MAX_PACKAGE_FILE_BYTES, Package, Packages
-from device_tools.build.store import Record, Store
 from device_tools.errors import ProjectError
 from device_tools.support.project_files import read_settings
 from device_tools.support.snapshot import Snapshot, digest, key_of, stamp
+from device_tools.toolchain.store import Record, Store
 from simulator.support.cache import cache_folder
 
 MAX_RUN_S = 30.0

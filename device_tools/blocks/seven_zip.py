@@ -6,7 +6,7 @@ from typing import BinaryIO
 import py7zr
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
-from device_tools.libs.archive import MAX_FILES, MAX_UNPACKED_BYTES, UNSAFE_NAME
+from device_tools.support.archive_limits import MAX_FILES, MAX_UNPACKED_BYTES, UNSAFE_NAME
 from simulator.errors import Cancelled, is_machine_fault
 from simulator.support.job import Job
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from device_tools.blocks.packages import SHIPPED_VERSION, Package
 from device_tools.blocks.workspace import Json
-from device_tools.build.confinement import Confinement
+from device_tools.toolchain.confinement import Confinement
 from simulator.boards.catalog import Board, BoardPin, known_board
 from simulator.support.job import Job
 

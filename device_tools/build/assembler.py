@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_tools.build.context import BuildContext
-from device_tools.build.process import from_tool
+from device_tools.toolchain.process import from_tool
 
 # gcc before 10 drops -Wa options on the way to link-time assembly, but it passes a specs file on.
 _SPECS = "*asm:\n+ --MD %b.opened\n\n"

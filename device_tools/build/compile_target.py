@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.build.properties import expand
-from device_tools.build.toolchain import Toolchain
+from device_tools.toolchain.identity import Toolchain
+from device_tools.toolchain.properties import expand
 
 ARCHITECTURE = "avr"
 

@@ -17,11 +17,11 @@ from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.esp32 import clang
 from device_tools.build.flags import Flags
 from device_tools.build.has_include import asked_names, may_ask
-from device_tools.build.process import for_tool
-from device_tools.build.store import Record
 from device_tools.errors import ProjectError
 from device_tools.support.snapshot import ABSENT, SourcesChanged, digest, key_of
 from device_tools.support.sources import language_of
+from device_tools.toolchain.process import for_tool
+from device_tools.toolchain.store import Record
 
 MISSING_HEADER = re.compile(r"fatal error: (.+): No such file or directory$", re.MULTILINE)
 

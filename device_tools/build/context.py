@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from device_tools.build.compile_target import CompileTarget
-from device_tools.build.confinement import Confinement
 from device_tools.build.flags import ProjectFlags, read_flags
-from device_tools.build.process import CLANG_ENCODING, Runner, from_tool
-from device_tools.build.properties import Recipe
-from device_tools.build.store import Store
-from device_tools.build.toolchain import probe_toolchain
 from device_tools.project.platformio import Environment
 from device_tools.support.project_files import Setting
 from device_tools.support.snapshot import Snapshot
+from device_tools.toolchain.confinement import Confinement
+from device_tools.toolchain.identity import probe_toolchain
+from device_tools.toolchain.process import CLANG_ENCODING, Runner, from_tool
+from device_tools.toolchain.properties import Recipe
+from device_tools.toolchain.store import Store
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 

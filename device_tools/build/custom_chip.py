@@ -10,10 +10,10 @@ from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.diagnostics import printable
 from device_tools.build.esp32.system import c_library
 from device_tools.build.esp32.target import PLATFORM, esp32_target
-from device_tools.build.store import Record
 from device_tools.errors import ProjectError
 from device_tools.support.project_files import require_inside
 from device_tools.support.snapshot import key_of
+from device_tools.toolchain.store import Record
 from simulator.boards.catalog import find_board
 from simulator.parts.custom_chip import ChipDesign
 from simulator.support.job import Job

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from device_tools.build.lexer import mask
 from device_tools.build.result import Diagnostic
 from device_tools.build.sketch import GENERATED_NAME
+from device_tools.toolchain.lexer import mask
 
 SHOWN_SKETCH = "generated sketch"
 MAX_DIAGNOSTICS = 200

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_tools.build.compile_target import ARCHITECTURE
-from device_tools.build.confinement import Confinement
-from device_tools.build.properties import read_properties
 from device_tools.errors import ProjectError
 from device_tools.project.requirements import key_of_name
-from device_tools.support.sources import entries, find_sources, subfolders
-
-_HEADER_SUFFIXES = (".h", ".hpp", ".hh")
+from device_tools.support.sources import find_sources, headers_in, subfolders
+from device_tools.toolchain.confinement import Confinement
+from device_tools.toolchain.properties import read_properties
 
 
 @dataclass(frozen=True)
@@ -113,10 +111,6 @@ class LibraryIndex:
                     self._confinement.trust_library(folder)
                 found.append(Library(folder, _include_folder(folder), rank, single or location in self._own))
         return found
-
-
-def headers_in(folder: Path) -> list[str]:
-    return [entry.name for entry in entries(folder) if entry.name.lower().endswith(_HEADER_SUFFIXES)]
 
 
 def _keys(library: Library) -> set[str]:

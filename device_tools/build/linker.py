@@ -9,12 +9,12 @@ from pathlib import Path
 from device_tools.build.assembler import run_watched
 from device_tools.build.compiler import COMMON_FLAGS, Compiled, Unit, compile_unit, products_of, scan
 from device_tools.build.context import BuildContext, Rejected
-from device_tools.build.process import from_tool
-from device_tools.build.store import Record
 from device_tools.errors import ToolchainError
 from device_tools.support.locks import held
 from device_tools.support.snapshot import key_of, stamp
 from device_tools.support.sources import find_sources
+from device_tools.toolchain.process import from_tool
+from device_tools.toolchain.store import Record
 from simulator.support.cache import cache_folder
 
 _OVERFLOW = re.compile(r"region `\w+' overflowed|is not within region|will not fit in region")

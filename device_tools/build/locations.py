@@ -9,10 +9,10 @@ from pathlib import Path
 
 import platformdirs
 
-from device_tools.build.properties import THIS_OS, read_properties
 from device_tools.errors import ToolchainError
 from device_tools.support.sources import subfolders
 from device_tools.support.yaml_settings import yaml_setting
+from device_tools.toolchain.properties import THIS_OS, read_properties
 
 CORE_VARIABLE = "AILY_LEX_AVR_CORE"
 COMPILER_VARIABLE = "AILY_LEX_AVR_GCC"

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
-from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside.boards import is_avr
-from device_tools.build.process import without_secrets
 from device_tools.build.result import BuildResult, Diagnostic
 from device_tools.errors import ToolchainError
 from device_tools.project import Project
+from device_tools.toolchain.machine_faults import require_no_machine_fault
+from device_tools.toolchain.process import without_secrets
 from simulator.boards.catalog import find_known_board, known_board
 from simulator.errors import InputError
 

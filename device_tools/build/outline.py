@@ -9,8 +9,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from device_tools.build.lexer import mask
 from device_tools.build.signatures import Signature, read_signature
+from device_tools.toolchain.lexer import mask
 
 _MARKER = re.compile(rb'^# (\d+) "((?:[^"\\\n]|\\.)*)"((?: \d)*)\n', re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-7]{3}|.)")

@@ -14,7 +14,7 @@ from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.dependencies import Plan, complete
 from device_tools.build.diagnostics import DiagnosticReader, printable
 from device_tools.build.esp32 import unsimulated
-from device_tools.build.libraries import LibraryIndex, headers_in
+from device_tools.build.libraries import LibraryIndex
 from device_tools.build.linker import Linked, TooLarge, archive, build_core, link, link_name
 from device_tools.build.locations import Locations, find_locations
 from device_tools.build.outside.boards import needs_outside_builder
@@ -28,6 +28,7 @@ from device_tools.project.requirements import BUILT_IN, key_of_name, readable
 from device_tools.project.sketches import stands_alone
 from device_tools.support.project_files import Setting
 from device_tools.support.snapshot import SourcesChanged
+from device_tools.support.sources import headers_in
 from simulator.boards.catalog import Board, find_board, known_board
 from simulator.errors import InputError, MachineError, is_machine_fault
 from simulator.support.cache import cache_folder

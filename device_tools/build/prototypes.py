@@ -7,10 +7,10 @@ variable needs it sooner, and down if its signature needs a type or a constant t
 import bisect
 import re
 
-from device_tools.build.lexer import blank, mask
 from device_tools.build.outline import Item, Outline
 from device_tools.build.signatures import Signature, read_signature
 from device_tools.build.sketch import Edit, Sketch
+from device_tools.toolchain.lexer import blank, mask
 
 _WORD = re.compile(rb"(\.\s*|->\s*)?\b([A-Za-z_]\w*)")
 _TERMINATOR = re.compile(rb"[;}]")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from device_tools.errors import DeviceToolsError
 from simulator.position import Origins
 
 BuildTarget = Literal["sim", "chip"]
@@ -68,3 +69,11 @@ class BuildResult:
     """Set where avrdude and esptool are not run directly."""
     origins: Origins | None = None
     """For a project of blocks: the block behind each line."""
+
+
+class BuildFailed(DeviceToolsError):
+    """The project does not compile."""
+
+    def __init__(self, result: BuildResult) -> None:
+        super().__init__("The project does not compile.")
+        self.result = result

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from device_tools.build.compiler import Unit
-from device_tools.build.lexer import blank, mask
-from device_tools.build.process import for_tool
 from device_tools.project.load import Code
 from device_tools.project.sketches import read_tab
+from device_tools.toolchain.lexer import blank, mask
+from device_tools.toolchain.process import for_tool
 
 GENERATED_NAME = "sketch.ino.cpp"
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from device_tools.build.compile_target import ARCHITECTURE, CompileTarget
-from device_tools.build.install import install_advice
 from device_tools.build.locations import Core, Locations, compiler_override, has_compiler
-from device_tools.build.properties import THIS_OS, expand, read_properties, subtree
 from device_tools.errors import ToolchainError
+from device_tools.toolchain.advice import install_advice
+from device_tools.toolchain.properties import THIS_OS, expand, read_properties, subtree
 from simulator.boards.catalog import BOARDS, known_board
 from simulator.errors import InputError
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.esp32.system import FEATURES, c_library, compile_cxx_parts, cxx_objects
 from device_tools.build.linker import Linked, link_name
-from device_tools.build.store import Record
 from device_tools.support.snapshot import key_of
+from device_tools.toolchain.store import Record
 from simulator.api_level.sketch.image import DATA_ADDRESS, SUFFIX, Image, labelled
 
 _OPTIONS = (

@@ -5,7 +5,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from device_tools.build.mpy_cross import check_project
-from device_tools.errors import BuildFailed, PortError, ProjectError
+from device_tools.build.result import BuildFailed
+from device_tools.errors import PortError, ProjectError
 from device_tools.flash.result import FlashFailed, FlashResult
 from device_tools.project import Project
 from device_tools.repl.files import BoardFiles
@@ -49,10 +50,10 @@ def _upload(files: Mapping[str, bytes], title: str, port: SerialPort, progress: 
         repl.restart()
     except NoRepl:
         raise
-    except Shadowed:
+    except Shadowed as error:
         with suppress(PortError):
             repl.restart()
-        raise
+        raise FlashFailed(str(error)) from None
     except (PortError, BoardError) as error:
         raise FlashFailed(f"{error} {_WHOLE}") from None
     except OSError as error:

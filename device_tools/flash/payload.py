@@ -8,8 +8,8 @@ from pathlib import Path
 from device_tools.build.outside import arduino_cli
 from device_tools.build.outside.boards import architecture_of, fqbn_of, is_avr
 from device_tools.build.pipeline import build
-from device_tools.build.result import BuildResult
-from device_tools.errors import BuildFailed, ProjectError
+from device_tools.build.result import BuildFailed, BuildResult
+from device_tools.errors import ProjectError
 from device_tools.flash import avrdude, esptool, recipe
 from device_tools.flash.avr_settings import avr_settings
 from device_tools.flash.esp_plan import EspPlan, plan_binary, plan_flasher_args

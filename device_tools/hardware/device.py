@@ -15,9 +15,9 @@ from device_tools.hardware.settings import Bench, Fixture
 from device_tools.hardware.timing import SHORTEST_PULSE_NS, PulseTimer
 from device_tools.hardware.wiring import Signal, Wiring
 from device_tools.probe.client import BAUD, NoProbe, Probe, ensure_probe
+from device_tools.probe.micropython import find_repl_pins
 from device_tools.probe.pins import Pins
 from device_tools.project import Target
-from device_tools.repl.pins import find_repl_pins
 from device_tools.repl.restart import release_pins, restart
 from device_tools.serial.log import SerialLog
 from device_tools.serial.port import SerialPort

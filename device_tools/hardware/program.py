@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from device_tools.build.pipeline import build
-from device_tools.errors import BuildFailed
+from device_tools.build.result import BuildFailed
 from device_tools.flash.payload import choose_for_board
 from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice

@@ -9,8 +9,10 @@ from typing import Any, NoReturn
 from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Fixture
 from device_tools.project.board_names import board_of_diagram
+from simulator.circuit.board import BoardPart
 from simulator.circuit.chip_pin import ChipPin
 from simulator.circuit.circuit import Circuit
+from simulator.circuit.component import Component
 from simulator.circuit.diagram import Diagram
 from simulator.circuit.island import Island
 from simulator.circuit.nets import Pin
@@ -18,11 +20,9 @@ from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError
 from simulator.parts.assemble import assemble
 from simulator.parts.bar_graph import BarGraph
-from simulator.parts.board import BoardPart
 from simulator.parts.buzzer import Buzzer
 from simulator.parts.dip_switch import DipSwitch
 from simulator.parts.led import Led
-from simulator.parts.part import Part
 from simulator.parts.pushbutton import Pushbutton
 from simulator.parts.relay import RelayModule
 from simulator.parts.resistor import FixedResistor
@@ -157,7 +157,7 @@ class Wiring:
         model.run_until(_BOUNCING_NS)
         return model
 
-    def _part(self, part_id: str) -> Part:
+    def _part(self, part_id: str) -> Component:
         if self._model is None:
             raise InputError(
                 f"This board is not simulated, so the bench knows its pins but no part {part_id}."
@@ -203,12 +203,12 @@ def _is_on_chip(pin: Pin) -> bool:
     return any(each.pin is pin for each in board.chip_pins.values())
 
 
-def _chip_pins(part: Part) -> list[ChipPin]:
+def _chip_pins(part: Component) -> list[ChipPin]:
     islands = dict.fromkeys(pin.net.island for pin in part.used_pins)
     return [each for island in islands if island for each in island.chip_pins if _is_on_chip(each.pin)]
 
 
-def _is_alone(part: Part) -> bool:
+def _is_alone(part: Component) -> bool:
     """Whether it depends on the board, and each of its signals on one pin and nothing else."""
     islands = {pin.net.island for pin in part.used_pins if pin.net.island}
     return (
@@ -218,7 +218,7 @@ def _is_alone(part: Part) -> bool:
     )
 
 
-def _parts_on(islands: Iterable[Island]) -> set[Part]:
+def _parts_on(islands: Iterable[Island]) -> set[Component]:
     return {pin.part for island in islands for net in island.nets for pin in net.pins if pin.is_electrical}
 
 

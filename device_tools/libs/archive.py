@@ -8,17 +8,14 @@ import zlib
 from pathlib import Path
 
 from device_tools.errors import LibraryError
+from device_tools.support.archive_limits import MAX_FILES, MAX_UNPACKED_BYTES, UNSAFE_NAME
 from simulator.errors import is_machine_fault
 from simulator.support.job import Job
 
-MAX_FILES = 50_000
-MAX_UNPACKED_BYTES = 2**30
 MAX_DEPTH = 64
 _TOO_LARGE = f"the zip holds over {MAX_FILES} files or {MAX_UNPACKED_BYTES >> 20} MiB, the limit."
 _ENTRY_MARK = b"PK\x01\x02"
 _LAYOUT_FOLDERS = ("src", "include")
-# What Windows takes for a drive, a stream, a device, or another name once it has dropped a last dot or space.
-UNSAFE_NAME = re.compile(r"[:\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
 def unpack(file: Path, folder: Path, job: Job) -> list[str]:

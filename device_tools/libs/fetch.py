@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.build.properties import read_properties
 from device_tools.errors import DownloadError, LibraryError
 from device_tools.libs.archive import unpack
 from device_tools.libs.index import Index, Release
 from device_tools.libs.lock import LOCK_NAME, Pin
 from device_tools.project.requirements import Requirement
 from device_tools.support.project_files import require_inside
+from device_tools.toolchain.properties import read_properties
 from simulator.support.job import Job
 
 FROM_INDEX = "index"

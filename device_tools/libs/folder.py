@@ -12,8 +12,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from device_tools.errors import LibraryError, ProjectError
-from device_tools.libs.archive import UNSAFE_NAME
 from device_tools.libs.lock import FORMAT, Pin
+from device_tools.support.archive_limits import UNSAFE_NAME
 from device_tools.support.project_files import read_settings, require_inside
 from simulator.support.job import Job
 

@@ -5,9 +5,9 @@ import re
 import shutil
 from pathlib import Path
 
-from device_tools.build.process import Finished, Runner, from_tool, without_secrets
 from device_tools.errors import DownloadError, LibraryError
 from device_tools.libs.web import checked_addresses, parse_url
+from device_tools.toolchain.process import Finished, Runner, from_tool, without_secrets
 from simulator.support.job import Job
 
 _REF = re.compile(r"\w[\w./+-]*")

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from device_tools.build.confinement import Confinement
 from device_tools.build.libraries import Library, LibraryIndex
 from device_tools.errors import LibraryError, ToolchainError, UnknownName
 from device_tools.libs.fetch import FROM_INDEX, Fetched, fetch_release, fetch_source
@@ -17,6 +16,7 @@ from device_tools.libs.result import Installed, InstallResult
 from device_tools.project import Project
 from device_tools.project.requirements import BUILT_IN, Requirement, dependency, key_of_name, needs_of
 from device_tools.project.versions import satisfies
+from device_tools.toolchain.confinement import Confinement
 
 MAX_LIBRARIES = 200
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from device_tools.blocks.packages import Packages
 from device_tools.blocks.workspace import FILE_NAME, read_workspace
-from device_tools.build.store import Store
 from device_tools.errors import ProjectError
 from device_tools.project import sketches
 from device_tools.project.load import Code
 from device_tools.support.project_files import Setting, find_file, require_inside
 from device_tools.support.snapshot import Snapshot
 from device_tools.support.sources import subfolders
+from device_tools.toolchain.store import Store
 from simulator.api_level.micropython.program import Program
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job

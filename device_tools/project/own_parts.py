@@ -85,7 +85,7 @@ def _run(file: str, text: str) -> list[type[Part]]:
         for name in _TAKE_CALLBACKS:
             if getattr(part, name) is getattr(Part, name):
                 setattr(part, name, _guarding_callbacks(getattr(Part, name), file))
-    if parts and not any(hasattr(part, "types") for part in parts):
+    if parts and not any("types" in vars(part) for part in parts):
         raise ProjectError(f'{file}: {parts[-1].__name__} needs a line such as types = ("my-part",).')
     return parts
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from device_tools.build.properties import read_properties
 from device_tools.errors import LibraryError
 from device_tools.project.load import Project
 from device_tools.project.versions import satisfies
 from device_tools.support.project_files import Setting, read_settings
+from device_tools.toolchain.properties import read_properties
 from simulator.support.job import Job
 
 SourceKind = Literal["index", "git", "zip", "folder"]

@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from device_tools.build.lexer import mask
 from device_tools.errors import ProjectError
 from device_tools.support.project_files import require_inside
 from device_tools.support.sources import entries, find_sources
+from device_tools.toolchain.lexer import mask
 from simulator.support.job import Job
 
 MAX_TAB_BYTES = 8 * 2**20

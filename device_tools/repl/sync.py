@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from device_tools.flash.result import FlashFailed
+from device_tools.errors import DeviceToolsError
 from device_tools.repl.files import BoardFiles, board_path, draft_of
 from device_tools.support.upload_progress import Progress
 
 
-class Shadowed(FlashFailed):
+class Shadowed(DeviceToolsError):
     """A file on the board would run in place of one of the project's."""
 
 

@@ -6,21 +6,21 @@ from importlib import metadata
 from pathlib import Path
 
 from device_tools.build.esp32.target import find_zig
-from device_tools.build.install import INSTALL_LINES, this_system
 from device_tools.build.locations import find_locations
 from device_tools.build.outside.choice import BUILDERS
 from device_tools.build.pipeline import build
-from device_tools.build.process import Runner
-from device_tools.build.properties import read_properties
 from device_tools.build.report import describe
-from device_tools.build.store import Store
 from device_tools.build.target import find_compiler, find_core, select_target
-from device_tools.build.toolchain import probe_toolchain
 from device_tools.errors import ToolchainError
 from device_tools.flash.avrdude import INSTALL_ADVICE, find_avrdude
 from device_tools.support.extras import install_line
 from device_tools.support.snapshot import Snapshot
 from device_tools.support.sources import subfolders
+from device_tools.toolchain.advice import INSTALL_LINES, this_system
+from device_tools.toolchain.identity import probe_toolchain
+from device_tools.toolchain.process import Runner
+from device_tools.toolchain.properties import read_properties
+from device_tools.toolchain.store import Store
 from simulator.boards.catalog import DEFAULT_BOARD
 from simulator.errors import AilyLexError
 from simulator.support.cache import cache_folder

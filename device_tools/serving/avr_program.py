@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from simulator.avr.engine import AvrEngine
 from simulator.bootloaders.avr import ERASED, AvrMemories
+from simulator.circuit.board import BoardPart
 from simulator.engine import Engine
 from simulator.engines import install_avr
 from simulator.images.firmware import Firmware
-from simulator.parts.board import BoardPart
 
 
 def start(part: BoardPart, memories: AvrMemories, last: Firmware, *, has_old_bootloader: bool) -> None:

@@ -20,11 +20,11 @@ from device_tools.serving.tcp import TcpPort
 from device_tools.simulate.device import SimulatedDevice
 from device_tools.simulate.prepare import Prepared, prepare
 from simulator.boards.catalog import Board, find_known_board, known_board
-from simulator.bootloaders.esp_chips import MODELS
+from simulator.boards.esp32_chips import ESP_CHIPS
+from simulator.circuit.board import BoardPart
 from simulator.circuit.circuit import Circuit
 from simulator.errors import InputError, SimulatorError, nearest
 from simulator.parts.assemble import assemble
-from simulator.parts.board import BoardPart
 
 Transport = Literal["socket", "rfc2217", "pty"]
 Source = Board | Target | Prepared | Circuit
@@ -257,7 +257,7 @@ def _chip_for(config: ChipConfig, *, micropython: bool) -> ServedChip:
         return MicroPythonChip(config)
     if config.board.mcu in BOOTLOADERS:
         return AvrChip(config)
-    if config.board.mcu in MODELS:
+    if config.board.mcu in ESP_CHIPS:
         return SketchChip(config) if config.part and config.part.engine else EspChip(config)
     raise InputError(f"The {config.board.title} cannot be served: its bootloader is not simulated.")
 

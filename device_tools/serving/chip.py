@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from simulator.boards.catalog import Board
+from simulator.circuit.board import BoardPart
 from simulator.engine import Engine
 from simulator.errors import SimulatorError
-from simulator.parts.board import BoardPart
 
 BOOT_WAIT_S = 0.75
 """avrdude first wants silence, and greets the bootloader 0.55 s after it opens the port."""

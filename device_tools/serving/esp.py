@@ -4,9 +4,10 @@ import math
 from time import monotonic
 
 from device_tools.serving.chip import ChipConfig, ServedChip
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.boards.link import ESP_LAYOUTS
 from simulator.bootloaders.esp import EspLoader
-from simulator.bootloaders.esp_chips import IMAGE_MAGIC, MODELS, SpiFlash
+from simulator.bootloaders.esp_chips import IMAGE_MAGIC, SpiFlash
 
 NOT_EXECUTED = "This simulated {} stores a chip binary but does not execute it."
 
@@ -22,7 +23,7 @@ class EspChip(ServedChip):
 
     def __init__(self, config: ChipConfig) -> None:
         super().__init__(config)
-        model = MODELS[config.board.mcu]
+        model = ESP_CHIPS[config.board.mcu]
         self._model, self._flash = model, SpiFlash()
         self._notice = NOT_EXECUTED.format(model.title)
         self._loader: EspLoader | None = EspLoader(model, self._flash)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from device_tools.device import Until
 from device_tools.serial.log import SerialLog
+from simulator.circuit.board import BoardPart
 from simulator.circuit.check import after_run
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.island import Island, Solution
@@ -15,7 +16,6 @@ from simulator.circuit.waveform import Pulses
 from simulator.engine import Engine
 from simulator.engines import install_firmware
 from simulator.errors import InputError
-from simulator.parts.board import BoardPart
 from simulator.position import Origins, Position
 from simulator.support.job import Job
 
@@ -164,10 +164,10 @@ class SimulatedDevice:
         return picture
 
     def radio(self) -> "Station":
-        from simulator.api_level.hardware.engine import HostedEngine
+        from simulator.api_level.hardware.engine import ApiLevelEngine
 
         for engine in (self._engine, *(each.engine for each in self.circuit.boards)):
-            if isinstance(engine, HostedEngine):
+            if isinstance(engine, ApiLevelEngine):
                 return engine.station
         raise InputError(f"The {self.board.board.title} has no WiFi, so it is on no network.")
 

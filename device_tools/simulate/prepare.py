@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from device_tools.blocks.problems import MAX_TOLD
-from device_tools.build.result import BuildResult
-from device_tools.errors import BuildFailed, ProjectError
+from device_tools.build.result import BuildFailed, BuildResult
+from device_tools.errors import ProjectError
 from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice, choose_firmware, shown
 from device_tools.project.own_parts import OwnParts, find_own_parts

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from device_tools.errors import ProjectError
 
+_HEADER_SUFFIXES = (".h", ".hpp", ".hh")
 MAX_SOURCES = 5000
 
 LANGUAGES = {".s": "S", ".c": "c", ".cpp": "cpp", ".cc": "cpp", ".cxx": "cpp"}
@@ -51,3 +52,7 @@ def find_sources(folder: Path, *, recursive: bool) -> list[Path]:
 
 def _is_source(entry: os.DirEntry[str]) -> bool:
     return entry.name.lower().endswith(tuple(LANGUAGES)) and not entry.is_dir()
+
+
+def headers_in(folder: Path) -> list[str]:
+    return [entry.name for entry in entries(folder) if entry.name.lower().endswith(_HEADER_SUFFIXES)]

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.errors import BuildFailed
+from device_tools.build.result import BuildFailed
 from device_tools.reports.network import network_lines
 from device_tools.reports.outcome import Outcome, PartView, PinView
 from device_tools.reports.simulation import describe_pin
@@ -19,8 +19,8 @@ from device_tools.simulate.prepare import Prepared
 from device_tools.simulate.recording import Recording
 from device_tools.simulate.run import SimulationResult, run_device
 from device_tools.simulate.supervisor import Watch
+from simulator.circuit.component import Component
 from simulator.errors import AilyLexError, Cancelled, WiringError
-from simulator.parts.part import Part
 from simulator.position import describe_position
 from simulator.support.job import Job
 
@@ -109,7 +109,7 @@ def reported_serial(log: SerialLog) -> str:
     return f"{serial_text(log.opening)}\n[{left_out} bytes left out]\n{serial_text(last)}"
 
 
-def _view(part: Part, *, with_picture: bool) -> PartView:
+def _view(part: Component, *, with_picture: bool) -> PartView:
     png = io.BytesIO()
     if with_picture and (picture := part.picture()):
         picture.save(png, "PNG")

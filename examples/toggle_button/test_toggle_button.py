@@ -1,4 +1,4 @@
-"""Run with `pytest`. With a board and a fixture on the desk, add `--aily-bench bench.yaml`."""
+"""Run with `pytest`. With a board and a fixture on a bench, add `--aily-bench bench.yaml`."""
 
 import pytest
 

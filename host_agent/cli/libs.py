@@ -34,7 +34,7 @@ def install(
     A NAME is Servo, Servo@1.2.2, a header such as DHT.h, a git address or a zip.
     """
     from device_tools.libs import report
-    from device_tools.libs.install import install
+    from device_tools.libs.pipeline import install
 
     with console.foreground_job(quiet=False) as job:
         result = install(

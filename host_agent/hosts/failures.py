@@ -1,6 +1,7 @@
 """Sorts the errors of the layers below by what a caller can do about them."""
 
-from device_tools.errors import BuildFailed, DeviceToolsError, NotVerified, PortError, ToolchainError
+from device_tools.build.result import BuildFailed
+from device_tools.errors import DeviceToolsError, NotVerified, PortError, ToolchainError
 from host_agent.core.errors import AgentError, Failure, ToolError
 from simulator.errors import Cancelled, FirmwareCrash, MachineError, SimulatorError, WiringError
 

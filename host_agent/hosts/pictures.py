@@ -9,7 +9,7 @@ from host_agent.core.errors import ToolError
 from host_agent.core.messages import Content, Image, Text
 
 if TYPE_CHECKING:
-    from simulator.parts.part import Part
+    from simulator.circuit.component import Component
 
 MOST_DISPLAYS = 4
 SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
@@ -42,7 +42,7 @@ def show_picture(path: str, content: bytes) -> Content:
     return Text(f"{path}: {width}x{height} pixels."), Image(f"image/{kind}", b64encode(content).decode())
 
 
-def show_displays(parts: Iterable["Part"]) -> Content:
+def show_displays(parts: Iterable["Component"]) -> Content:
     content: list[Text | Image] = []
     shown = 0
     for part in parts:

@@ -52,7 +52,7 @@ class Projects:
         """Get these libraries, or without names those that the project lacks."""
 
         def work(path: Path, job: Job) -> "InstallResult":
-            from device_tools.libs.install import install
+            from device_tools.libs.pipeline import install
 
             return install(
                 path,

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from device_tools.blocks.problems import BlocksError
-from device_tools.errors import BuildFailed
+from device_tools.build.result import BuildFailed
 from host_agent.core.errors import AgentError
 from host_agent.core.secrets import protect_environment
 from host_agent.servers import protocol

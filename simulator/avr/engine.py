@@ -23,7 +23,7 @@ from simulator.engine import Drive, Listener, Outside
 from simulator.errors import FirmwareCrash, InputError, SimulatorError
 from simulator.images.firmware import SERIAL_TX_BYTES, SERIAL_TX_INDICES, Firmware
 from simulator.position import Position, place_in_words
-from simulator.support.watchdog_resets import Bite, Bites, loop_message
+from simulator.support.watchdog_resets import ResetLoopDetector, WatchdogReset, loop_message
 from simulator.wasm.sandbox import Sandbox
 
 _RESTARTED = (
@@ -95,7 +95,7 @@ class AvrEngine:
         self._serial, self._spi, self._twi = peripherals.usarts[0], peripherals.spi, peripherals.twi
         self._watchdog = peripherals.watchdog
         eeprom = self._eeprom = peripherals.eeprom
-        self._watchdog_resets = Bites()
+        self._watchdog_resets = ResetLoopDetector()
         self._reset_loop = core.fault(FirmwareCrash, loop_message("wdt_reset()", "wdt_enable()"))
         self._starved = core.fault(FirmwareCrash, _STARVED)
         self._boot_loop = core.fault(FirmwareCrash, _OLD_BOOTLOADER)
@@ -288,7 +288,7 @@ class AvrEngine:
         core, watchdog = self.core, self._watchdog
         is_unfed = core.fed_at.value <= watchdog.set_at.value
         is_on_the_spot = core.flash.view.cast("H")[core.pc.value] == JUMP_ON_THE_SPOT
-        reset = Bite(
+        reset = WatchdogReset(
             uptime_ns=self.now_ns - self.started_ns,
             timeout_ns=1000 * watchdog.timeout_us(),
             is_asleep=bool(core.asleep.value),

@@ -17,9 +17,6 @@ _READ_JEDEC_ID = 0x9F
 _JEDEC_ID = 0xEF | 0x40 << 8 | (FLASH_BYTES.bit_length() - 1) << 16
 
 
-MODELS = ESP_CHIPS
-
-
 def security_info(chip: EspChip) -> bytes:
     """The ROM's answer to GET_SECURITY_INFO, with nothing locked."""
     image_id = next(ESP_LAYOUTS[mcu].image_id for mcu, each in ESP_CHIPS.items() if each is chip)

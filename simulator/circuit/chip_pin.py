@@ -9,7 +9,7 @@ from simulator.circuit.stretching import Stretching, stretching_of
 from simulator.engine import INPUT_DRIVES, Drive, Outside, PinChanges, StretchingEngine
 
 if TYPE_CHECKING:
-    from simulator.parts.board import BoardPart
+    from simulator.circuit.board import BoardPart
 
 PULL_OHMS = 35_000.0
 HOLD_OHMS = 1.0

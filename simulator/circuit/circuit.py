@@ -12,9 +12,9 @@ from simulator.errors import FirmwareCrash, InputError, NotSimulated, WiringErro
 from simulator.support.clock import Clock
 
 if TYPE_CHECKING:
+    from simulator.circuit.board import BoardPart
     from simulator.circuit.component import Component
     from simulator.network.network import Network
-    from simulator.parts.board import BoardPart
 
 SHORTEST_TURN_NS, LONGEST_TURN_NS = 100_000, 20_000_000
 """Boards look as far ahead as they have been silent, within these. No result depends on it."""

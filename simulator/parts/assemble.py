@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 
 from simulator.boards.catalog import Board, board_of_part
 from simulator.circuit import check
+from simulator.circuit.board import BoardPart
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.circuit.nets import Pin
 from simulator.circuit.partition import partition
 from simulator.errors import InputError, nearest
 from simulator.parts.attributes import check_attributes
-from simulator.parts.board import BoardPart
 from simulator.parts.catalog import DECORATIONS, PART_TYPES, find_part
 from simulator.parts.part import Part
 

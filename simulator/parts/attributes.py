@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from simulator.circuit.board import BoardPart
 from simulator.circuit.circuit import Circuit
 from simulator.circuit.component import Component
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.circuit.spelling import meant_by
 from simulator.errors import InputError
-from simulator.parts.board import BoardPart
 from simulator.parts.catalog import PART_TYPES
 
 _ON_ANY_PART = ("color", "label")

@@ -17,8 +17,8 @@ def loop_message(feed: str, start: str) -> str:
 
 
 @dataclass(frozen=True)
-class Bite:
-    """The program when the watchdog ran out."""
+class WatchdogReset:
+    """What the program was doing when the watchdog ran out."""
 
     uptime_ns: int
     timeout_ns: int
@@ -45,18 +45,18 @@ class Bite:
         return f"The watchdog reset the chip {{place}}, after {timeout_ms} ms without {feed}."
 
 
-class Bites:
+class ResetLoopDetector:
     def __init__(self) -> None:
-        self._last: Bite | None = None
+        self._last: WatchdogReset | None = None
         self._streak = 0
 
     def forget(self) -> None:
         self._last = None
 
-    def makes_loop(self, bite: Bite) -> bool:
-        last, self._last = self._last, None if bite.is_meant else bite
-        if bite.is_meant or not last or abs(bite.uptime_ns / last.uptime_ns - 1) > UPTIME_TOLERANCE:
+    def makes_loop(self, reset: WatchdogReset) -> bool:
+        last, self._last = self._last, None if reset.is_meant else reset
+        if reset.is_meant or not last or abs(reset.uptime_ns / last.uptime_ns - 1) > UPTIME_TOLERANCE:
             self._streak = 1
             return False
         self._streak += 1
-        return self._streak >= (SAME_MEMORY_STREAK if bite.memory == last.memory else ANY_MEMORY_STREAK)
+        return self._streak >= (SAME_MEMORY_STREAK if reset.memory == last.memory else ANY_MEMORY_STREAK)

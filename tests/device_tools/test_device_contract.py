@@ -13,7 +13,7 @@ from device_tools.simulate.device import SimulatedDevice
 from simulator.boards.catalog import find_board
 from simulator.errors import InputError
 from simulator.parts.assemble import assemble
-from tests.desks import served_desk
+from tests.served_benches import served_bench
 
 MS = 10**6
 PATIENCE_NS = 20_000 * MS
@@ -33,8 +33,8 @@ def firmware(tmp_path_factory):
 @pytest.fixture(scope="module")
 def bench_device(firmware, tmp_path_factory):
     with ExitStack() as stack:
-        desk = stack.enter_context(served_desk(tmp_path_factory.mktemp("desk"), {2: 7, 13: 8}))
-        yield stack.enter_context(closing(BenchDevice(read_bench(desk.file), load_program(firmware))))
+        rig = stack.enter_context(served_bench(tmp_path_factory.mktemp("rig"), {2: 7, 13: 8}))
+        yield stack.enter_context(closing(BenchDevice(read_bench(rig.file), load_program(firmware))))
 
 
 @pytest.fixture(params=["simulated", "bench"])

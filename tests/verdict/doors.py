@@ -20,8 +20,8 @@ from device_tools.scenarios.report import describe
 from device_tools.serving.board import ServedBoard
 from device_tools.simulate import simulate
 from simulator.errors import InputError
-from tests.desks import BOOT_WAIT_S
 from tests.host_agent.servers.peer import COMMAND, Peer
+from tests.served_benches import BOOT_WAIT_S
 
 
 class Result(NamedTuple):

@@ -17,8 +17,8 @@ from device_tools.build.esp32.system import (
     system_folder,
 )
 from device_tools.build.esp32.target import PLATFORM
-from device_tools.build.process import Finished
 from device_tools.support.snapshot import key_of, stamp
+from device_tools.toolchain.process import Finished
 
 _CODE = (
     *MACHINE_FLAGS,

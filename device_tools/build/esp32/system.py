@@ -12,11 +12,11 @@ from pathlib import Path
 
 from device_tools.build.context import BuildContext
 from device_tools.build.esp32.checksums import install, is_intact
-from device_tools.build.process import Runner, bare_environment
 from device_tools.errors import ToolchainError
 from device_tools.support.locks import held
 from device_tools.support.snapshot import key_of
 from device_tools.support.sources import entries
+from device_tools.toolchain.process import Runner, bare_environment
 from simulator.support.cache import cache_folder
 
 # Without bulk memory, whose copies run outside the sandbox's code, where a null pointer cannot be caught.

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import firmware_stubs
 from device_tools.build.compile_target import CompileTarget
-from device_tools.build.toolchain import Toolchain
 from device_tools.errors import ToolchainError
 from device_tools.support.extras import install_line
 from device_tools.support.snapshot import key_of, read_source, stamp
+from device_tools.toolchain.identity import Toolchain
 from simulator.boards.catalog import Board
 from simulator.support.atomic_files import atomic_file
 from simulator.support.cache import cache_folder

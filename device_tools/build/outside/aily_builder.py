@@ -7,8 +7,8 @@ from device_tools.build.locations import find_locations, newest_first
 from device_tools.build.outside.program import run_program
 from device_tools.build.outside.request import SILENCE_S, CoreMissing, Outcome, Request, find_firmware, usage
 from device_tools.build.outside.staging import stage
-from device_tools.build.properties import read_properties
 from device_tools.build.result import UploadRecipe
+from device_tools.toolchain.properties import read_properties
 
 NAME = "aily-builder"
 

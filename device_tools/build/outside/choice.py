@@ -9,20 +9,19 @@ from typing import Protocol
 
 from device_tools.build.block_diagnostics import with_blocks
 from device_tools.build.diagnostics import DiagnosticReader
-from device_tools.build.libraries import headers_in
-from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.build.outside import aily_builder, arduino_cli, platformio
 from device_tools.build.outside.boards import fqbn_of
 from device_tools.build.outside.request import CoreMissing, Outcome, Request
 from device_tools.build.outside.staging import FLAG_FILES
 from device_tools.build.result import BuildResult, Diagnostic
-from device_tools.build.store import KEPT_S
 from device_tools.errors import ToolchainError
 from device_tools.project import Project
 from device_tools.support.locks import held
 from device_tools.support.project_files import require_inside
 from device_tools.support.snapshot import key_of, read_source
-from device_tools.support.sources import subfolders
+from device_tools.support.sources import headers_in, subfolders
+from device_tools.toolchain.machine_faults import require_no_machine_fault
+from device_tools.toolchain.store import KEPT_S
 from simulator.boards.catalog import known_board
 from simulator.errors import InputError
 from simulator.support.cache import cache_folder, prune

@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from device_tools.build.diagnostics import printable
-from device_tools.build.process import MAX_FILE_BYTES, without_secrets
 from device_tools.errors import ToolchainError
 from device_tools.support.child_processes import child_process
+from device_tools.toolchain.process import MAX_FILE_BYTES, without_secrets
 from simulator.support.job import Job
 
 _LOOK_PERIOD_S = 0.02

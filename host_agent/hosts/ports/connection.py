@@ -147,7 +147,7 @@ class Connection:
     def probing(self, board: str | None, job: Job, *, may_install: bool) -> Iterator["Pins"]:
         """Reach the pins through the REPL or the probe. On NoProbe, the port's speed stays as it was."""
         from device_tools.probe import NoProbe, Probe, ensure_probe
-        from device_tools.repl.pins import ReplPins, find_repl_pins
+        from device_tools.probe.micropython import ReplPins, find_repl_pins
 
         port, baud = self.port, self.port.baud
         named = (board_on(port.name, board) or board) if board else port.board

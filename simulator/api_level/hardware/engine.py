@@ -170,6 +170,3 @@ class ApiLevelEngine:
     def close(self) -> None:
         self._firmware.unwind()
         self.reset_radio()
-
-
-HostedEngine = ApiLevelEngine

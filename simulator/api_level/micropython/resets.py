@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING
 
 from simulator.api_level.micropython.frames import jumps_on_the_spot
 from simulator.errors import FirmwareCrash
-from simulator.support.watchdog_resets import SAME_MEMORY_STREAK, Bite, Bites, loop_message
+from simulator.support.watchdog_resets import (
+    SAME_MEMORY_STREAK,
+    ResetLoopDetector,
+    WatchdogReset,
+    loop_message,
+)
 
 if TYPE_CHECKING:
     from simulator.api_level.micropython.engine import MicroPythonEngine
@@ -31,12 +36,12 @@ class Resets:
     def __init__(self, engine: "MicroPythonEngine") -> None:
         self.had_input = self.is_asleep = False
         self._engine = engine
-        self._bites = Bites()
+        self._reset_loops = ResetLoopDetector()
         self._own_restarts = 0
         """In a row, with no input between them."""
 
     def forget(self) -> None:
-        self._bites.forget()
+        self._reset_loops.forget()
         self._own_restarts = 0
         self.had_input = self.is_asleep = False
 
@@ -46,7 +51,7 @@ class Resets:
             self._report_watchdog(runtime)
             return
         if cause != "soft":
-            self._bites.forget()
+            self._reset_loops.forget()
         is_unasked = cause in _OWN_RESTARTS and not self.had_input
         self._own_restarts = self._own_restarts + 1 if is_unasked else 0
         self.had_input = False
@@ -57,7 +62,7 @@ class Resets:
         engine = self._engine
         watchdog: Watchdog = engine.kept_while_on["watchdog"]
         lasting = (engine.disk.entries, engine.kept, engine.kept_while_powered)
-        bite = Bite(
+        reset = WatchdogReset(
             uptime_ns=engine.now_ns - engine.booted_at_ns,
             timeout_ns=watchdog.timeout_ns,
             is_asleep=self.is_asleep,
@@ -66,9 +71,9 @@ class Resets:
             memory=repr(lasting).encode(),
         )
         self.had_input = self.is_asleep = False
-        if not self._bites.makes_loop(bite):
-            engine.note(bite.describe(_FEED))
+        if not self._reset_loops.makes_loop(reset):
+            engine.note(reset.describe(_FEED))
             return
-        self._bites.forget()
-        problem = loop_message(_FEED, _START).format(bite.uptime_ns // 1_000_000)
+        self._reset_loops.forget()
+        problem = loop_message(_FEED, _START).format(reset.uptime_ns // 1_000_000)
         engine.fail(FirmwareCrash(f"The program crashed {engine.place_in_words()}: {problem}."))

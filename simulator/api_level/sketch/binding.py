@@ -11,9 +11,9 @@ from typing import Any, get_type_hints
 import wasmtime
 
 from simulator.api_level.sketch.host import Api, Signed
-from simulator.api_level.sketch.instance import SLOT_BYTES, slots_layout
 from simulator.api_level.sketch.memory import Memory
 from simulator.errors import InputError
+from simulator.wasm.ffi import SLOT_BYTES, slots_layout
 
 _TYPES = {"i32": "I", "i64": "Q", "f32": "f", "f64": "d"}
 _MASKS = {"I": 2**32 - 1, "Q": 2**64 - 1}

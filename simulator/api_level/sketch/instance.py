@@ -13,9 +13,7 @@ from simulator.api_level.sketch.image import MEMORY_PAGES, Image
 from simulator.api_level.sketch.memory import NULL_BYTES
 from simulator.errors import InputError
 from simulator.wasm.config import allocating, new_config, out_of_memory
-from simulator.wasm.ffi import SLOT_BYTES as SLOT_BYTES
 from simulator.wasm.ffi import FastStore, HostCall, ImportableSharedMemory
-from simulator.wasm.ffi import slots_layout as slots_layout
 from simulator.wasm.modules import ModuleCache
 
 _PAGE_NOACCESS = 1

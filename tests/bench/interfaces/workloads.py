@@ -8,7 +8,7 @@ from itertools import count
 from device_tools.build.pipeline import build
 from device_tools.flash import flash
 from device_tools.libs.index import Index
-from device_tools.libs.install import install
+from device_tools.libs.pipeline import install
 from device_tools.project import load_project, starter
 from device_tools.reports.board import describe
 from device_tools.reports.doctor import examine

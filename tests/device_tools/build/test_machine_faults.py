@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from device_tools.build.machine_faults import require_no_machine_fault
+from device_tools.toolchain.machine_faults import require_no_machine_fault
 from simulator.errors import MachineError
 from simulator.support.cache import cache_folder
 

@@ -7,9 +7,9 @@ import psutil
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from device_tools.build import process
 from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError, ToolchainError
+from device_tools.toolchain import process
 from simulator.errors import Cancelled
 from simulator.support.job import Job
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from device_tools.build.lexer import mask
 from device_tools.build.outline import Outline
+from device_tools.toolchain.lexer import mask
 
 SKETCHES = {
     "specifiers and attributes": """

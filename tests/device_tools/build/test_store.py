@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from device_tools.build import store
 from device_tools.build.locations import find_locations
 from device_tools.build.pipeline import build
-from device_tools.build.process import Runner
 from device_tools.build.target import select_target
 from device_tools.support.snapshot import Snapshot
+from device_tools.toolchain import store
+from device_tools.toolchain.process import Runner
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 

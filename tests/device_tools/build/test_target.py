@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from device_tools.build.locations import Locations, find_locations
-from device_tools.build.properties import Recipe, parse_properties
 from device_tools.build.target import select_target
 from device_tools.errors import ToolchainError
+from device_tools.toolchain.properties import Recipe, parse_properties
 from simulator.errors import InputError
 
 

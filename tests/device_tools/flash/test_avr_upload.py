@@ -12,7 +12,8 @@ import pytest
 import serial
 
 from device_tools.build.pipeline import build
-from device_tools.errors import BuildFailed, PortError
+from device_tools.build.result import BuildFailed
+from device_tools.errors import PortError
 from device_tools.flash import FlashFailed, access, avrdude, flash
 from device_tools.flash.report import describe
 from device_tools.serial import ports
@@ -24,7 +25,7 @@ from device_tools.simulate.prepare import prepare
 from simulator.errors import Cancelled, InputError
 from simulator.images.firmware import read_firmware
 from simulator.support.job import Job
-from tests.desks import BOOT_WAIT_S
+from tests.served_benches import BOOT_WAIT_S
 from tests.uploads import Cable
 
 PAGE_BYTES = 128

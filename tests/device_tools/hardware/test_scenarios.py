@@ -16,7 +16,7 @@ from device_tools.testing.case import RunOptions
 from device_tools.testing.runner import run_suite
 from host_agent.cli.test import test as command
 from tests.circuits import diagram_text, wire
-from tests.desks import BOOT_WAIT_S, greet_briefly_until_flashed, served_desk, write_lamp
+from tests.served_benches import BOOT_WAIT_S, greet_briefly_until_flashed, served_bench, write_lamp
 
 WIRES = {2: 7, 9: 8, 5: 4}
 SERIAL = ["wait-serial: Ready", "write-serial: [41]", "wait-serial: {regex: 'next=42$', timeout: 3s}"]
@@ -65,8 +65,8 @@ def test_one_scenario_passes_in_process_and_on_a_port_and_fails_with_wrong_firmw
 def test_a_second_board_presses_the_button_and_sees_the_lamp(tmp_path, monkeypatch):
     greet_briefly_until_flashed(monkeypatch)
     project = write_scenarios(write_lamp(tmp_path / "lamp"), a=PINS)
-    with served_desk(tmp_path, WIRES, has_probe=False, may_install=True) as desk:
-        bench = read_bench(desk.file)
+    with served_bench(tmp_path, WIRES, has_probe=False, may_install=True) as rig:
+        bench = read_bench(rig.file)
         press = "set-control: {part-id: btn, control: pressed, value: 1}"
         write_scenarios(project, glitch=[PINS[0], press, "delay: 5ms", press.replace("1", "0")])
         for benches, status in (((), "passed"), ((bench,), "error")):
@@ -85,15 +85,15 @@ def test_a_loose_wire_passes_no_test_but_a_pin_that_becomes_an_output_later_does
     write_lamp(tmp_path, late[0])
     (tmp_path / "lamp.ino").write_text((tmp_path / "lamp.ino").read_text().replace(*late[1]))
     write_scenarios(tmp_path, a=[PINS[0], dark, *SERIAL[1:], *PINS[2:4], lit], b=PINS[:2])
-    with served_desk(tmp_path, WIRES) as desk:
-        driven_later, never_driven = run(tmp_path, read_bench(desk.file))
+    with served_bench(tmp_path, WIRES) as rig:
+        driven_later, never_driven = run(tmp_path, read_bench(rig.file))
         assert (driven_later.status, never_driven.status) == ("passed", "error"), driven_later.message
         assert "from D9 of the board to pin 8 of the fixture floats" in never_driven.message
 
         (tmp_path / "b.test.yaml").unlink()
         write_scenarios(write_lamp(tmp_path), a=[PINS[0], PINS[2], "delay: 1ms", dark])
-        desk.file.write_text(desk.file.read_text().replace("2: 7", "2: 6"))
-        (unpressed,) = run(tmp_path, read_bench(desk.file))
+        rig.file.write_text(rig.file.read_text().replace("2: 7", "2: 6"))
+        (unpressed,) = run(tmp_path, read_bench(rig.file))
     assert unpressed.status == "error"
     assert "from D2 of the board to pin 6 of the fixture is not pulled up" in unpressed.message
 
@@ -139,10 +139,10 @@ def test_steps_that_the_bench_cannot_perform_are_errors_before_anything_is_flash
 
 def test_a_fixtures_program_is_not_replaced_unasked(tmp_path, monkeypatch):
     greet_briefly_until_flashed(monkeypatch)
-    with served_desk(tmp_path, WIRES, has_probe=False) as desk:
-        before = desk.fixture.read_flash()
-        (outcome,) = run(write_scenarios(write_lamp(tmp_path), a=PINS), read_bench(desk.file))
-        assert (outcome.status, desk.fixture.read_flash()) == ("error", before)
+    with served_bench(tmp_path, WIRES, has_probe=False) as rig:
+        before = rig.fixture.read_flash()
+        (outcome,) = run(write_scenarios(write_lamp(tmp_path), a=PINS), read_bench(rig.file))
+        assert (outcome.status, rig.fixture.read_flash()) == ("error", before)
     assert "install-probe: true" in outcome.message
 
 
@@ -164,11 +164,11 @@ def test_scenarios_are_shared_out_and_a_dead_bench_leaves_the_rest_to_the_others
 @pytest.mark.parametrize("lost", ["board", "fixture"])
 def test_no_pin_is_read_once_either_board_has_been_unplugged(tmp_path, lost):
     program = load_program(write_lamp(tmp_path))
-    with served_desk(tmp_path, WIRES) as desk, closing(BenchDevice(read_bench(desk.file), program)) as device:
+    with served_bench(tmp_path, WIRES) as rig, closing(BenchDevice(read_bench(rig.file), program)) as device:
         assert device.read_pin("9") is None
-        getattr(desk, lost).unplug()
+        getattr(rig, lost).unplug()
         with pytest.raises(PortError, match=r"disconnected|restarted"):
             device.wait(20 * 10**9)
-        getattr(desk, lost).plug()
+        getattr(rig, lost).plug()
         with pytest.raises(PortError, match=r"disconnected|restarted"):
             device.read_state("led")

@@ -12,7 +12,7 @@ from simulator.circuit.diagram import parse_diagram
 from simulator.circuit.waveform import Pulses
 from simulator.errors import InputError
 from tests.circuits import diagram_text
-from tests.desks import LAMP_PARTS, LAMP_WIRES
+from tests.served_benches import LAMP_PARTS, LAMP_WIRES
 
 BENCH = "version: 1\nport: COM3\nfixture:\n  port: COM4\n  board: uno\n  wires: {2: 7, D9: d8}\n"
 

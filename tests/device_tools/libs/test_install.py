@@ -12,7 +12,7 @@ from device_tools.build import report
 from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError
 from device_tools.libs.index import Index
-from device_tools.libs.install import install
+from device_tools.libs.pipeline import install
 from device_tools.libs.report import describe
 from host_agent.core.errors import ToolError
 from host_agent.core.permissions import current_gate

@@ -14,7 +14,7 @@ from device_tools.project.starter import init
 from device_tools.serving.board import ServedBoard
 from device_tools.simulate.prepare import prepare
 from simulator.support.job import Job
-from tests.desks import BOOT_WAIT_S
+from tests.served_benches import BOOT_WAIT_S
 
 SKETCH = "void setup() {}\nvoid loop() {}\n"
 

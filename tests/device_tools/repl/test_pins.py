@@ -3,7 +3,7 @@
 import pytest
 
 from device_tools.probe import run_command
-from device_tools.repl.pins import ReplPins
+from device_tools.probe.micropython import ReplPins
 from simulator.errors import InputError
 
 PARTS = {"imu": "mpu6050", "r": "resistor"}

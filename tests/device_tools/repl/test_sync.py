@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from device_tools.build.pipeline import build
-from device_tools.errors import BuildFailed
+from device_tools.build.result import BuildFailed
 from device_tools.flash import FlashFailed, flash
 from device_tools.project import starter
 from device_tools.repl import files as files_module

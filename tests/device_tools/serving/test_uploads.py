@@ -5,9 +5,9 @@ import random
 import pytest
 
 from device_tools.serving.board import ServedBoard
-from tests.desks import BOOT_WAIT_S
 from tests.device_tools.serving.clients import COUNTER, avrdude, esptool, eventually, has_note, terminal
 from tests.host_agent.sketches import CHATTY
+from tests.served_benches import BOOT_WAIT_S
 
 
 @pytest.mark.parametrize(("board", "transport"), [("uno", "socket"), ("mega", "pty")])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from device_tools.errors import BuildFailed
+from device_tools.build.result import BuildFailed
 from device_tools.reports.simulation import describe
 from device_tools.serial.log import SerialLog
 from device_tools.simulate import simulate

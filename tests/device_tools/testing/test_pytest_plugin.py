@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from device_tools.serving.board import ServedBoard
-from tests.desks import BOOT_WAIT_S, served_desk, write_lamp
+from tests.served_benches import BOOT_WAIT_S, served_bench, write_lamp
 
 SERIAL_TESTS = r"""
 import re, pytest
@@ -64,9 +64,9 @@ def test_one_file_passes_in_process_and_on_a_port_and_fails_with_wrong_firmware(
 
 def test_pins_and_parts_work_through_a_fixture(run_pytest, tmp_path):
     assert "2 passed" in run_pytest(PIN_TESTS)
-    with served_desk(tmp_path, {2: 7, 9: 8}) as desk:
+    with served_bench(tmp_path, {2: 7, 9: 8}) as rig:
         assert "2 passed" in run_pytest(PIN_TESTS, "--aily-bench", "bench.yaml")
-        assert "no wire to D9" in run_pytest(PIN_TESTS, "-x", "--aily-port", desk.board.url)
+        assert "no wire to D9" in run_pytest(PIN_TESTS, "-x", "--aily-port", rig.board.url)
 
 
 def test_three_workers_share_two_boards(run_pytest):

@@ -16,8 +16,8 @@ from host_agent import LocalHost, Settings, get_all_tools
 from host_agent.assembly import create_host
 from host_agent.core.tokens import text_tokens
 from simulator.support.job import Job
-from tests.desks import BOOT_WAIT_S, greet_briefly_until_flashed
 from tests.host_agent.sketches import BROKEN, CRASHING, ECHO, HELLO, write_sketch
+from tests.served_benches import BOOT_WAIT_S, greet_briefly_until_flashed
 from tests.uploads import Programs, esp_merged
 from tests.wires import Listener, usb
 

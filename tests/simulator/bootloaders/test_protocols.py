@@ -5,10 +5,11 @@ import zlib
 
 import pytest
 
+from simulator.boards.esp32_chips import ESP_CHIPS
 from simulator.bootloaders import slip
 from simulator.bootloaders.avr import AvrMemories, Memory
 from simulator.bootloaders.esp import Command, EspLoader
-from simulator.bootloaders.esp_chips import FLASH_BYTES, MODELS, SpiFlash
+from simulator.bootloaders.esp_chips import FLASH_BYTES, SpiFlash
 from simulator.bootloaders.stk500v1 import Stk500v1
 from simulator.bootloaders.stk500v2 import Stk500v2, framed
 from tests.simulator.bootloaders.packets import START_STUB, SYNC, begin, block, request, words
@@ -105,7 +106,7 @@ def test_slip_gives_back_any_packets_and_drops_an_endless_one(rng):
 
 def esp(is_stub=False):
     flash = SpiFlash()
-    loader = EspLoader(MODELS["esp32c3"], flash)
+    loader = EspLoader(ESP_CHIPS["esp32c3"], flash)
     loader.receive(START_STUB if is_stub else b"")
     return loader, flash
 

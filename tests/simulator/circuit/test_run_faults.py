@@ -71,7 +71,7 @@ def test_a_5_volt_output_into_a_module_on_3_3_volts_is_named(lab):
 @pytest.mark.parametrize(("position", "is_named"), [(1, True), (0.6, False)])
 def test_5_volts_on_a_3_3_volt_chip_is_named_unless_divided(monkeypatch, position, is_named):
     monkeypatch.setattr(
-        "simulator.parts.board.board_of_part", lambda _: replace(find_board("uno"), volts=3.3)
+        "simulator.circuit.board.board_of_part", lambda _: replace(find_board("uno"), volts=3.3)
     )
     circuit = wire({"p": ("potentiometer", {"position": position})}, "uno:5V=p:VCC uno:GND=p:GND uno:2=p:SIG")
     assert ("uno:D2 gets 5 V, but uno runs on 3.3 V" in findings(circuit)) is is_named

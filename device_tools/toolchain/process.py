@@ -12,9 +12,9 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TypeVar
 
-from device_tools.build.install import install_advice
-from device_tools.build.machine_faults import require_no_machine_fault
 from device_tools.errors import ProjectError, ToolchainError
+from device_tools.toolchain.advice import install_advice
+from device_tools.toolchain.machine_faults import require_no_machine_fault
 from simulator.errors import Cancelled, MachineError, is_machine_fault
 from simulator.support.job import Job
 

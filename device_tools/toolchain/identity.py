@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from device_tools.build.install import install_advice
-from device_tools.build.process import Runner
-from device_tools.build.store import Record, Store
 from device_tools.errors import ToolchainError
 from device_tools.support.snapshot import key_of, stamp
+from device_tools.toolchain.advice import install_advice
+from device_tools.toolchain.process import Runner
+from device_tools.toolchain.store import Record, Store
 
 _EXE = ".exe" if os.name == "nt" else ""
 _DRIVERS = ("avr-gcc", "avr-g++", "avr-gcc-ar", "avr-ar", "avr-objcopy", "avr-size")

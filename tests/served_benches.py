@@ -1,4 +1,4 @@
-"""A desk of simulated hardware: a served board under test, wired to a second that is its fixture."""
+"""A simulated test bench: a served board under test, wired to a second that is its fixture."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,14 +53,14 @@ def greet_briefly_until_flashed(monkeypatch):
 
 
 @dataclass
-class ServedDesk:
+class ServedBench:
     board: ServedBoard
     fixture: ServedBoard
     file: Path
 
 
 @contextmanager
-def served_desk(folder: Path, wires: dict, *, has_probe=True, may_install=False):
+def served_bench(folder: Path, wires: dict, *, has_probe=True, may_install=False):
     """`wires` go from the board's pins to the fixture's, each through 1 kΩ. The board is blank."""
     parts = {"fixture": "arduino-uno"} | {f"r{pin}": "resistor" for pin in wires}
     chains = [f"uno:{pin}=r{pin}:1 r{pin}:2=fixture:{end}" for pin, end in wires.items()]
@@ -74,4 +74,4 @@ def served_desk(folder: Path, wires: dict, *, has_probe=True, may_install=False)
             f"version: 1\nport: {board.url}\nstartup: 20s\nfixture:\n  port: {fixture.url}\n  board: uno\n"
             f"  install-probe: {may_install}\n  wires: {wires}\n"
         )
-        yield ServedDesk(board, fixture, file)
+        yield ServedBench(board, fixture, file)

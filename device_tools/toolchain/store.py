@@ -35,16 +35,10 @@ class Record:
 
 @functools.cache
 def _own_version() -> str:
-    """Changes with this package's code, whose results must not outlive it."""
-    folder = Path(__file__).parent
-    return key_of(
-        [
-            stamp(entry.path)
-            for each in (folder, folder / "esp32")
-            for entry in entries(each)
-            if entry.is_file()
-        ]
-    )
+    """Changes with the code that builds, whose results must not outlive it."""
+    root = Path(__file__).parents[1]
+    folders = (root / name for name in ("toolchain", "build", "build/esp32"))
+    return key_of([stamp(entry.path) for folder in folders for entry in entries(folder) if entry.is_file()])
 
 
 class Store:

@@ -1,0 +1,1 @@
+"""Runs compilers and other programs within limits, and caches what they make."""
