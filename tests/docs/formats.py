@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import PureWindowsPath
 from textwrap import indent
 
@@ -21,7 +23,7 @@ from host_agent.servers.protocol import EventLine
 from host_agent.settings import load_settings, settings_file
 from host_agent.skill_folders import read_skills
 from tests.docs import commands
-from tests.docs.manual import Block, blocks_of
+from tests.docs.manual import ROOT, Block, blocks_of
 from tests.docs.stage import Stage
 
 
@@ -113,3 +115,15 @@ def _require_among(shown: dict, real: dict) -> None:
             assert type(real[key]) is type(value)
         else:
             assert real[key] == value, real
+
+
+def layout_diagram(block, stage):
+    """Each package's folders are drawn in the order that import-linter holds."""
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    orders = {each["containers"][0]: each["layers"] for each in contracts if "containers" in each}
+    for package, rows in re.findall(r"(?m)^(\w+) .*\n((?: .*\n)+)", block.text):
+        if order := [name.strip("()") for name in orders.get(package, ())]:
+            drawn = re.findall(r"\w+", rows)
+            assert drawn == [name for name in order if name in drawn]

@@ -12,6 +12,7 @@ EXERCISES = {
     "abs": formats.abs_text,
     "console": commands.console,
     "cpp": programs.cpp,
+    "diagram": formats.layout_diagram,
     "js": programs.javascript,
     "json": formats.json_file,
     "jsonl": formats.conversation,
