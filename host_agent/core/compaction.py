@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from host_agent.core.endpoint import ModelRequest
 from host_agent.core.errors import ContextOverflow, EndpointError
 from host_agent.core.events import Emit
-from host_agent.core.history import without_thinking
+from host_agent.core.history import with_changed_prefix
 from host_agent.core.messages import (
     AssistantMessage,
     Content,
@@ -58,8 +58,7 @@ class Compactor:
             images = [part for part in request if isinstance(part, Image)]
             content.append(Text(_REQUEST_HEADING + shorten(text, most_tokens)))
             content += images[: most_tokens // IMAGE_TOKENS]
-        # A signature covers all the messages before it, so no thinking that is kept would be accepted.
-        return [UserMessage(tuple(content), "summary"), *map(without_thinking, kept)]
+        return [UserMessage(tuple(content), "summary"), *map(with_changed_prefix, kept)]
 
     async def _summarise(self, messages: Sequence[Message], context_tokens: int, focus: str) -> str:
         """In as many pieces as it takes, each with the summary of those before it."""

@@ -10,7 +10,7 @@ from host_agent.core.deps import QueryDeps
 from host_agent.core.endpoint import ModelRequest
 from host_agent.core.errors import AgentError, ContextOverflow
 from host_agent.core.events import Compaction, CompactionCause, ContextBudget, Emit
-from host_agent.core.history import without_images, without_thinking
+from host_agent.core.history import with_changed_prefix, without_images
 from host_agent.core.messages import AssistantMessage, Image, Message, Usage
 from host_agent.core.model import ModelCaller
 from host_agent.core.settings import DEFAULT_CONTEXT_TOKENS, QueryConfig
@@ -43,9 +43,8 @@ class Context:
         setup = repr((request.model, request.system_prompt, request.tools))
         self._setup = hashlib.blake2b(setup.encode(errors="replace"), digest_size=8).hexdigest()
         self._setup_tokens = text_tokens(setup)
-        # A signature covers the model, the prompt and the tools, and is refused once any has changed.
         if any(each.role == "assistant" and each.setup != self._setup for each in messages):
-            messages[:] = [self._adopted(without_thinking(each)) for each in messages]
+            messages[:] = [self._adopted(with_changed_prefix(each)) for each in messages]
         self.used_tokens = 0
         self._recount()
         self._saved()
@@ -99,9 +98,8 @@ class Context:
         """Puts a note in the place of each, after the service has refused one. False if there are none."""
         if not any(isinstance(part, Image) for each in self.messages for part in each.content):
             return False
-        # Thinking is signed against the messages before it.
         self.messages[:] = [
-            without_thinking(each)
+            with_changed_prefix(each)
             if each.role == "assistant"
             else replace(each, content=without_images(each.content))
             for each in self.messages

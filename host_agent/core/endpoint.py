@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from host_agent.core.messages import Message, StopReason, Text, Thinking, Usage
+from host_agent.core.messages import Attachment, Message, Source, StopReason, Text, Thinking, Usage
 from host_agent.core.settings import ThinkingEffort
 
 
@@ -35,6 +35,7 @@ class CallFragment:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    attachment: Attachment | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Stop:
     reason: StopReason
 
 
-Chunk = Text | Thinking | CallFragment | Usage | Stop
+Chunk = Text | Thinking | CallFragment | Attachment | Source | Usage | Stop
 
 
 class Endpoint(Protocol):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from host_agent.core.messages import (
     AssistantMessage,
+    Attachment,
     Content,
     Image,
     Message,
@@ -71,7 +72,19 @@ def without_images(content: Content) -> Content:
     return tuple(IMAGE_LEFT_OUT if isinstance(part, Image) else part for part in content)
 
 
-def without_thinking(message: Message) -> Message:
-    if isinstance(message, AssistantMessage) and any(isinstance(each, Thinking) for each in message.content):
-        return replace(message, content=tuple(p for p in message.content if not isinstance(p, Thinking)))
+def with_changed_prefix(message: Message) -> Message:
+    """Marks a reply whose signatures may cover what has changed. The endpoint decides what goes back."""
+    if message.role == "assistant" and any(isinstance(p, Thinking | Attachment) for p in message.content):
+        return replace(message, prefix_changed=True)
     return message
+
+
+def without_thinking(message: AssistantMessage, *, keep_unsigned: bool = False) -> AssistantMessage:
+    """The reply's text and calls, without its thinking and attachments."""
+    content = tuple(
+        part
+        for part in message.content
+        if isinstance(part, Text | ToolCall)
+        or (keep_unsigned and isinstance(part, Thinking) and not part.signature)
+    )
+    return message if len(content) == len(message.content) else replace(message, content=content)

@@ -41,6 +41,26 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """Fields that a server put on its reply and wants back, such as a signature. They are never shown."""
+
+    text: str
+    """The fields, as a JSON object."""
+    owner: Literal["message", "part"] = "message"
+    """`part` is the text or call directly before it."""
+    type: Literal["attachment"] = "attachment"
+
+
+@dataclass(frozen=True)
+class Source:
+    """The server and model that wrote a reply. Both are empty if that is not known."""
+
+    server: str = ""
+    """A digest of its address."""
+    model: str = ""
+
+
+@dataclass(frozen=True)
 class Usage:
     input_tokens: int = 0
     """All of the prompt, whether cached or not."""
@@ -53,12 +73,13 @@ class Usage:
 
 
 Content = tuple[Text | Image, ...]
+ReplyPart = Text | Thinking | ToolCall | Attachment
 StopReason = Literal["finished", "token_limit", "refusal", "interrupted", "paused", "invalid_calls"]
 """`paused` asks for the history to be sent again. With `invalid_calls` the calls must not run."""
 CallStatus = Literal["finished", "interrupted", "never_started"]
 
 
-def text_of(parts: tuple[Text | Image | Thinking | ToolCall, ...]) -> str:
+def text_of(parts: tuple[ReplyPart | Image, ...]) -> str:
     return "".join(part.text for part in parts if isinstance(part, Text))
 
 
@@ -72,12 +93,15 @@ class UserMessage:
 
 @dataclass(frozen=True)
 class AssistantMessage:
-    content: tuple[Text | Thinking | ToolCall, ...]
+    content: tuple[ReplyPart, ...]
     stop_reason: StopReason = "finished"
     usage: Usage = Usage()
     setup: str = field(default="", compare=False)
     """A digest of the model, prompt and tools that its thinking belongs to."""
     role: Literal["assistant"] = "assistant"
+    author: Source = field(default=Source(), compare=False)
+    prefix_changed: bool = False
+    """The prompt, the tools or the messages before it are no longer those that its thinking answered."""
 
     @property
     def text(self) -> str:

@@ -1,6 +1,6 @@
 """Estimates of size in tokens, on the high side, and text cut down to a size."""
 
-from host_agent.core.messages import Image, Message, ToolCall
+from host_agent.core.messages import Attachment, Image, Message, ToolCall
 
 BYTES_PER_TOKEN = 3
 """Code takes about this, and so does a Chinese character in UTF-8."""
@@ -17,7 +17,7 @@ def message_tokens(message: Message) -> int:
     for part in message.content:
         if isinstance(part, Image):
             tokens += IMAGE_TOKENS
-        else:
+        elif not isinstance(part, Attachment):
             tokens += text_tokens(part.name + part.arguments if isinstance(part, ToolCall) else part.text)
     return tokens
 

@@ -7,12 +7,11 @@ from host_agent.core.errors import EndpointError
 from host_agent.core.messages import AssistantMessage, Image, Message, Text, Thinking, ToolCall, ToolResult
 from host_agent.endpoints.encoding import RequestWriter, filled, to_json
 from host_agent.endpoints.models import find_model
-from host_agent.endpoints.providers import Provider
+from host_agent.endpoints.providers import BUDGET_TOKENS, Provider
 
 Block = dict[str, object]
 
 SMALLEST_BUDGET_TOKENS = 1024
-BUDGET_TOKENS = {"low": 2048, "medium": 8192, "high": 16_000}
 
 _CACHE_MARK: Block = {"cache_control": {"type": "ephemeral"}}
 _CACHE_MARK_MEMBER = b"," + to_json(_CACHE_MARK)[1:-1]

@@ -6,21 +6,26 @@ from host_agent.core.endpoint import ModelRequest, ToolSpec
 from host_agent.core.history import without_images
 from host_agent.core.messages import (
     AssistantMessage,
+    Attachment,
     Content,
     Image,
     Message,
     Text,
     Thinking,
+    ToolCall,
     ToolResult,
     UserMessage,
     text_of,
 )
+from host_agent.endpoints.attachments import attached_fields
 from host_agent.endpoints.encoding import NO_TEXT, RequestWriter, data_url, filled, to_json
 from host_agent.endpoints.models import find_model
 from host_agent.endpoints.providers import Provider
 
 # DeepSeek and llama-server use the first name, Ollama the second. Each wants its own back.
 THINKING_FIELDS = ("reasoning_content", "reasoning")
+THINKING_IN_CONTENT = "content"
+"""The origin of Mistral's thinking, which is a part of the content."""
 
 
 class ChatWriter(RequestWriter):
@@ -37,7 +42,7 @@ class ChatWriter(RequestWriter):
         if request.thinking == "off":
             fields |= provider.thinking_off
         elif request.thinking:
-            fields |= {**provider.thinking_on, "reasoning_effort": request.thinking}
+            fields |= {**provider.thinking_on, **provider.thinking_effort(request.thinking)}
         super().__init__(fields, "messages")
         self._provider = provider
         self._takes_images = provider.takes_images and find_model(request.model).takes_images
@@ -100,10 +105,28 @@ class ChatWriter(RequestWriter):
         for name in THINKING_FIELDS:
             thinking = "".join(thought.text for thought in thoughts if thought.origin == name)
             if thinking or name == self._provider.required_thinking_field:
-                wire[name] = thinking
-        if self._calls:
-            wire["tool_calls"] = [
-                {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-                for c in self._calls.values()
+                wire[name] = thinking or self._provider.no_thinking
+        if any(thought.origin == THINKING_IN_CONTENT for thought in thoughts):
+            wire["content"] = [
+                _content_part(part) for part in message.content if isinstance(part, Text | Thinking)
             ]
-        return wire
+        if self._calls:
+            wire["tool_calls"] = self._tool_calls(message)
+        return wire | attached_fields(message.content, "message")
+
+    def _tool_calls(self, message: AssistantMessage) -> list[dict[str, object]]:
+        calls: list[dict[str, object]] = []
+        for part in message.content:
+            if isinstance(part, ToolCall):
+                call = self._calls[part.id]
+                function = {"name": call.name, "arguments": call.arguments}
+                calls.append({"id": call.id, "type": "function", "function": function})
+            elif isinstance(part, Attachment) and calls:
+                calls[-1] |= attached_fields([part], "part")
+        calls[0] = {**self._provider.unsigned_call, **calls[0]}
+        return calls
+
+
+def _content_part(part: Text | Thinking) -> dict[str, object]:
+    text: dict[str, object] = {"type": "text", "text": part.text}
+    return text if isinstance(part, Text) else {"type": "thinking", "thinking": [text], "closed": True}

@@ -95,11 +95,17 @@ class RequestWriter(ABC):
 class WriterCache:
     """Keeps the writers of the latest conversations, and gives each only the messages that are new."""
 
-    def __init__(self, new_writer: Callable[[ModelRequest], RequestWriter]) -> None:
+    def __init__(
+        self,
+        new_writer: Callable[[ModelRequest], RequestWriter],
+        address: Callable[[AssistantMessage, str], AssistantMessage] = lambda reply, model: reply,
+    ) -> None:
+        """`address` makes a reply fit for the model that the request goes to."""
+        self._address = address
         self._new_writer = new_writer
         self._recent: deque[tuple[ModelRequest, RequestWriter]] = deque(maxlen=MOST_CONVERSATIONS)
 
-    def write(self, request: ModelRequest) -> bytes:
+    def writer_for(self, request: ModelRequest) -> RequestWriter:
         messages, tools = list(request.messages), list(request.tools)
         for position, (earlier, writer) in enumerate(self._recent):  # noqa: B007
             written = len(earlier.messages)
@@ -110,6 +116,6 @@ class WriterCache:
         else:
             writer, written = self._new_writer(request), 0
         for message in messages[written:]:
-            writer.add(message)
+            writer.add(self._address(message, request.model) if message.role == "assistant" else message)
         self._recent.appendleft((replace(request, messages=messages, tools=tools), writer))
-        return writer.body()
+        return writer

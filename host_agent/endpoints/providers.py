@@ -1,10 +1,16 @@
 """The model services, with their differences as data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from host_agent.core.errors import EndpointError
+
+BUDGET_TOKENS = {"low": 2048, "medium": 8192, "high": 16_000}
+"""Each effort of thinking, for a service that takes it in tokens."""
+
+_THINKING_OFF = {"thinking": {"type": "disabled"}}
+_THINKING_ON = {"thinking": {"type": "enabled"}}
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,18 @@ class Provider:
     """A field that every assistant message must carry, even when the model did not think."""
     thinking_off: Mapping[str, object] = field(default_factory=lambda: {"reasoning_effort": "none"})
     thinking_on: Mapping[str, object] = field(default_factory=dict)
-    """What goes with `reasoning_effort`."""
+    """What goes with the effort."""
     takes_images: bool = True
     context_variable: str = ""
     """Set for a server that cuts a long prompt without saying so: the variable that sizes its context."""
+    thinking_effort: Callable[[str], Mapping[str, object]] = lambda effort: {"reasoning_effort": effort}
+    """The fields that ask for `low`, `medium` or `high`."""
+    no_thinking: str = ""
+    """What `required_thinking_field` holds when there is no thinking."""
+    unsigned_call: Mapping[str, object] = field(default_factory=dict)
+    """What a reply's first call carries if the service attached nothing to it, as when another made it."""
+    other_region_url: str = ""
+    """Where `base_url` is in China: the address for accounts elsewhere."""
 
 
 PROVIDERS = (
@@ -63,8 +77,54 @@ PROVIDERS = (
         key_variable="DEEPSEEK_API_KEY",
         # In thinking mode, a request with tools gets a 400 if any earlier reply lacks it.
         required_thinking_field="reasoning_content",
-        thinking_off={"thinking": {"type": "disabled"}},
-        thinking_on={"thinking": {"type": "enabled"}},
+        thinking_off=_THINKING_OFF,
+        thinking_on=_THINKING_ON,
+    ),
+    Provider(
+        name="qwen",
+        base_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
+        other_region_url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        key_variable="DASHSCOPE_API_KEY",
+        thinking_off={"enable_thinking": False},
+        thinking_on={"enable_thinking": True},
+        thinking_effort=lambda effort: {"thinking_budget": BUDGET_TOKENS[effort]},
+    ),
+    Provider(
+        name="kimi",
+        base_url="https://api.moonshot.cn/v1",
+        other_region_url="https://api.moonshot.ai/v1",
+        key_variable="MOONSHOT_API_KEY",
+        token_limit_field="max_completion_tokens",
+        required_thinking_field="reasoning_content",
+        # Some of its models take an empty field for a missing one.
+        no_thinking=" ",
+        thinking_off=_THINKING_OFF,
+        # It has no `medium`, and takes a level that it does not know for its highest, `max`.
+        thinking_effort=lambda effort: {"reasoning_effort": "low" if effort == "low" else "high"},
+    ),
+    Provider(
+        name="glm",
+        base_url="https://open.bigmodel.cn/api/paas/v4",
+        other_region_url="https://api.z.ai/api/paas/v4",
+        key_variable="ZAI_API_KEY",
+        thinking_off=_THINKING_OFF,
+        thinking_on=_THINKING_ON,
+    ),
+    Provider(
+        name="gemini",
+        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        key_variable="GEMINI_API_KEY",
+        # Gemini 3 refuses a call without a signature. This is Google's value for one that it did not make.
+        unsigned_call={
+            "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
+        },
+    ),
+    Provider(
+        name="openrouter",
+        base_url="https://openrouter.ai/api/v1",
+        key_variable="OPENROUTER_API_KEY",
+        thinking_off={"reasoning": {"effort": "none"}},
+        thinking_effort=lambda effort: {"reasoning": {"effort": effort}},
     ),
     Provider(
         name="ollama",
@@ -75,7 +135,8 @@ PROVIDERS = (
     ),
     Provider(
         name="aily",
-        base_url="https://api.aily.pro",
+        base_url="https://api.yiyu.pro",
+        other_region_url="https://api.aily.pro",
         key_variable="AILY_API_KEY",
         wire="aily",
         url_variable="AILY_API_SERVER",

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from host_agent.core.endpoint import CallFragment, Chunk, ModelRequest, Stop
@@ -18,6 +19,7 @@ from host_agent.core.messages import (
     Usage,
     UserMessage,
 )
+from host_agent.endpoints.attachments import attach, attached_fields
 from host_agent.endpoints.encoding import NO_TEXT, RequestWriter, data_url, filled
 from host_agent.endpoints.failures import Fault, read_fault
 from host_agent.endpoints.models import find_model
@@ -66,11 +68,12 @@ class _Writer(RequestWriter):
     def _reply(self, message: AssistantMessage) -> list[dict[str, object]]:
         """No item carries its id, which the service would look for among those that it has stored."""
         items: list[dict[str, object]] = []
-        for part in message.content:
+        for part, following in pairwise((*message.content, None)):
             match part:
                 case Text() if part.text.strip():
                     content = [{"type": "output_text", "text": part.text}]
-                    items.append({"type": "message", "role": "assistant", "content": content})
+                    attached = attached_fields([following], "part")
+                    items.append({"type": "message", "role": "assistant", "content": content, **attached})
                 case Thinking() if part.origin == _ORIGIN and part.signature:
                     summary = [{"type": "summary_text", "text": part.text}] if part.text else []
                     items.append(
@@ -101,6 +104,7 @@ class _Item(WireModel):
     name: str | None = None
     arguments: str | None = None
     encrypted_content: str | None = None
+    phase: str | None = None
 
 
 class _InputDetails(WireModel):
@@ -152,6 +156,8 @@ class _Reader:
             case "output_item.done" if item.type == "function_call":
                 yield CallFragment(self._calls, item.call_id or "", item.name or "", item.arguments or "")
                 self._calls += 1
+            case "output_item.done" if item.phase:
+                yield attach({"phase": item.phase}, "part")
             case "completed":
                 yield Stop("finished")
             case "incomplete":

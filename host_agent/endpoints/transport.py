@@ -18,10 +18,9 @@ from host_agent.core.errors import EndpointError, TransientError
 from host_agent.core.secrets import PLACEHOLDER, protect, redact
 from host_agent.endpoints.failures import Fault, read_fault, retry_after_s
 from host_agent.endpoints.providers import Provider
+from host_agent.endpoints.reply_limits import SILENCE_TIMEOUT_S, LimitPassed, ReplyLimits
 
 CONNECT_TIMEOUT_S = 15.0
-# httpx's default is 5 s. A model that thinks, or loads on a laptop, is silent for minutes.
-SILENCE_TIMEOUT_S = 600.0
 
 _MOST_ERROR_CHARS = 1000
 _HIGHEST_PORT = 65535
@@ -74,6 +73,8 @@ class EventTransport:
     def __init__(self, provider: Provider, base_url: str, route: str, api_key: str) -> None:
         self._provider = provider
         self._url = _join(base_url, route)
+        self.address = _public(self._url)
+        """Without any credentials."""
         self._api_key = api_key.strip()
         self._client: httpx.AsyncClient | None = None
         self._has_answered = False
@@ -90,13 +91,26 @@ class EventTransport:
             )
 
     async def post(self, body: bytes) -> AsyncGenerator[ServerSentEvent, None]:
+        limits = ReplyLimits()
         try:
-            async with aclosing(await self._send(body)) as response:
+            async with (
+                aclosing(await self._send(body)) as response,
+                aclosing(limits.within(response.aiter_bytes())) as pieces,
+            ):
                 self._has_answered = True
-                await self._check(response)
-                async with aclosing(EventSource(response).aiter_sse()) as events:
+                # httpx and httpx-sse read without limit, so they are given a response that has one.
+                content_type = response.headers.get("content-type", "")
+                limited = httpx.Response(
+                    response.status_code, headers={"content-type": content_type.encode()}, content=pieces
+                )
+                await self._check(limited, retry_after_s(response.headers))
+                async with aclosing(EventSource(limited).aiter_sse()) as events:
                     async for event in events:
-                        yield event
+                        if event.data:
+                            yield event
+                            limits.note_event()
+        except LimitPassed as passed:
+            raise self.error(str(passed), advice="Try again, or check --base-url.") from None
         except httpx.ConnectTimeout:
             advice = "Check the network, --base-url and any proxy."
             raise TransientError(self.describe("cannot be reached", "timed out", advice)) from None
@@ -117,13 +131,15 @@ class EventTransport:
             detail = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", PLACEHOLDER, detail)
         detail = " ".join(detail.split())[:_MOST_ERROR_CHARS].rstrip(".")
         cause = f"{what}: {detail}" if detail else what
-        return f"The model server at {_public(self._url)} {cause}. {advice}".rstrip()
+        return f"The model server at {self.address} {cause}. {advice}".rstrip()
 
     def error(self, what: str, detail: str = "", advice: str = "") -> EndpointError:
         return EndpointError(self.describe(what, detail, advice))
 
     def refusal(self, what: str, fault: Fault) -> EndpointError:
         advice = _ADVICE.get(fault.status or 0, "").format(key_variable=self._provider.key_variable)
+        if fault.status == httpx.codes.UNAUTHORIZED and (other := self._provider.other_region_url):
+            advice += f" A key from outside China needs --base-url {other}."
         if fault.is_exhausted:
             advice = "Check the account's balance."
         elif "/v1/responses" in fault.message and self._provider.wire == "chat_completions":
@@ -166,7 +182,7 @@ class EventTransport:
                 "cannot be reached with these proxy or certificate settings", str(error)
             ) from None
 
-    async def _check(self, response: httpx.Response) -> None:
+    async def _check(self, response: httpx.Response, wait_s: float | None) -> None:
         if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
             return
         await response.aread()
@@ -174,7 +190,7 @@ class EventTransport:
             raise self.error("did not answer with an event stream", response.text, "Check --base-url.")
         try:
             fault = read_fault(response.json())
-        except ValueError:
+        except (ValueError, RecursionError):
             fault = Fault(response.text)
-        fault = replace(fault, status=response.status_code, retry_after_s=retry_after_s(response.headers))
+        fault = replace(fault, status=response.status_code, retry_after_s=wait_s)
         raise self.refusal(f"answered {response.status_code}", fault)

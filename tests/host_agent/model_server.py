@@ -23,7 +23,8 @@ class Reply:
     status: int = 200
     body: str | None = None
     ending: str = "done"
-    """`done`, `quiet` (no [DONE]), `cut` (mid-body), `hang`, or `drop` (before the first byte)."""
+    """`done`, `quiet` (no [DONE]), `cut` (mid-body), `hang`, `repeat` (the last event, for ever),
+    or `drop` (before the first byte)."""
     headers: dict = field(default_factory=dict)
     usage: tuple = (11, 7, 0)
     """The tokens of the whole prompt, of the reply, and of the prompt's cached part."""
@@ -95,6 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
         is_raw = reply.events and all(isinstance(event, str) for event in reply.events)
         for event in reply.events if is_raw else mock.events(reply, body, self.server.dialect):
             self._send(event if isinstance(event, str) else _as_event(event))
+        while reply.ending == "repeat" and not self.server.closing.is_set():
+            self._send(reply.events[-1])
         if reply.ending == "hang":
             self.server.closing.wait(_PATIENCE_S)
         if reply.ending in ("cut", "hang"):

@@ -104,7 +104,8 @@ async def disturb(agent, rng, seen):
 
 def check_with_every_provider(messages):
     """As a resumed conversation goes to another model, which is given none of the thinking."""
-    history = [*map(without_thinking, messages), UserMessage((Text("Go on."),))]
+    history = [without_thinking(each) if each.role == "assistant" else each for each in messages]
+    history.append(UserMessage((Text("Go on."),)))
     assert history_problem(history) is None
     for provider in PROVIDERS:
         writer = import_module(f"host_agent.endpoints.{provider.wire}").WIRE.writer

@@ -42,14 +42,14 @@ async def test_the_prompt_has_three_stages_and_a_long_skill_loads_on_demand(make
     assert results(agent)[0].text == "z" * 5000
 
 
-async def test_thinking_is_dropped_only_once_the_prompt_has_changed(make_agent, server):
+async def test_thinking_goes_back_after_the_prompt_has_changed(make_agent, server):
     server.script = [Reply([delta(reasoning_content="hm"), *says("a").events]), says("b"), says("c")]
     agent = make_agent()
     await turn(agent)
     await turn(agent)
     agent.register_skills([Skill("new", "d", "b")])
     await turn(agent)
-    assert ["reasoning_content" in each["messages"][2] for each in server.requests[1:]] == [True, False]
+    assert ["reasoning_content" in each["messages"][2] for each in server.requests[1:]] == [True, True]
 
 
 @pytest.fixture

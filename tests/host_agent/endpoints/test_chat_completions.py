@@ -8,10 +8,9 @@ from itertools import pairwise
 import pytest
 
 from host_agent import EndpointError, create_endpoint
-from host_agent.core.errors import ContextOverflow
 from host_agent.core.messages import Text, Thinking, ToolCall, UserMessage
 from host_agent.endpoints import transport
-from tests.host_agent.endpoints.asking import HELLO, ask, connect
+from tests.host_agent.endpoints.asking import HELLO, ask
 from tests.host_agent.model_server import Reply, calls, delta, error_reply, fragment, says
 
 pytestmark = pytest.mark.anyio
@@ -21,6 +20,7 @@ SHAPES = {
     "empty repeats": [(0, '{"x"', "a", "one"), (0, ":1}", "", ""), (1, '{"y":2}', "b", "two")],
     "full repeats": [(0, '{"x"', "a", "one"), (0, ":1}", "a", "one"), (1, '{"y":2}', "b", "two")],
     "index 0 for all": [(0, '{"x":1}', "a", "one"), (0, '{"y"', "b", "two"), (0, ":2}")],
+    "head and arguments apart": [(0, '{"x":1}', "a", "one"), (0, '{"y"', "b", "two"), (1, ":2}")],
     "no index": [(None, '{"x":1}', "a", "one"), (None, '{"y":2}', "b", "two")],
 }
 
@@ -41,6 +41,18 @@ async def test_call_fragments_are_joined(endpoint, server, shape):
 async def test_calls_without_an_id_of_their_own_get_one(endpoint, server, call_id):
     server.script = [Reply([fragment(0, "{}", call_id, "a"), fragment(1, "{}", call_id, "b"), delta("stop")])]
     assert len({call.id for call in (await ask(endpoint)).calls} - {""}) == 2
+
+
+async def test_whole_calls_with_no_index_and_no_id_stay_apart(endpoint, server):
+    wanted = [("one", '{"x":1}'), ("one", '{"x":2}'), ("two", "{}")]
+    events = [delta(tool_calls=[{"function": {"name": name, "arguments": text}}]) for name, text in wanted]
+    server.script = [Reply([*events, delta("stop")])]
+    assert [(call.name, call.arguments) for call in (await ask(endpoint)).calls] == wanted
+
+
+async def test_arguments_may_come_as_an_object(endpoint, server):
+    server.script = [Reply([fragment(0, {"path": "灯.ino"}, "a", "one"), delta("tool_calls")])]
+    assert json.loads((await ask(endpoint)).calls[0].arguments) == {"path": "灯.ino"}
 
 
 @pytest.mark.parametrize("name", ["reasoning_content", "reasoning"])
@@ -144,19 +156,3 @@ async def test_a_local_server_needs_no_key_and_no_proxy(server, dead_url, monkey
 def test_bad_settings_are_refused_before_any_request(options, expected):
     with pytest.raises(EndpointError, match=expected):
         create_endpoint(**options)
-
-
-@pytest.mark.parametrize(
-    ("text", "read_tokens", "is_cut"),
-    [("word " * 20_000, 4096, True), ("word " * 4000, 4001, False), ("a" + " " * 90_000, 2000, False)],
-    ids=["cut", "whole", "spaces"],
-)
-async def test_a_prompt_that_ollama_cut_in_silence_is_an_overflow(server, text, read_tokens, is_cut):
-    server.script = [Reply(says("hi").events, usage=(read_tokens, 1, 0))]
-    async with connect(server, "ollama") as endpoint:
-        asking = ask(endpoint, [UserMessage((Text(text),))])
-        if is_cut:
-            with pytest.raises(ContextOverflow, match=r"cut the prompt to 4096.*OLLAMA_CONTEXT_LENGTH"):
-                await asking
-        else:
-            assert (await asking).text == "hi"

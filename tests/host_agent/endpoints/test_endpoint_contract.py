@@ -77,6 +77,7 @@ async def test_the_token_limit_is_sent_by_a_name_the_service_heeds(endpoint, ser
     server.script = [says("par", finish="length")]
     assert (await ask(endpoint, max_output_tokens=30)).stop_reason == "token_limit"
     names = {"openai": "max_completion_tokens", "openai-responses": "max_output_tokens"}
+    names["kimi"] = names["openai"]
     assert server.requests[0][names.get(server.dialect, "max_tokens")] == 30
 
 

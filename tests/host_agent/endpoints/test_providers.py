@@ -27,6 +27,11 @@ from tests.host_agent.model_server import Reply, says
         ("deepseek", "deepseek-flash", 1_000_000),
         ("aily", "auto-fast", 800_000),
         ("openai", "gpt-4o-mini", 128_000),
+        ("qwen", "qwen3.5-plus", 991_808),
+        ("kimi", "kimi-k2.6", 262_144),
+        ("glm", "glm-4.7", 200_000),
+        ("openrouter", "google/gemini-3.5-flash", 1_048_576),
+        ("openrouter", "qwen/qwen3.5-9b", None),
         ("openai", "smol.gguf", None),
         ("ollama", "deepseek-v4-flash", None),
     ],
@@ -99,7 +104,7 @@ def test_each_message_is_written_once_while_conversations_take_turns(mocker):
     histories = [[UserMessage((Text(name),))] for name in "abc"]
     for history in histories * 10:
         history += step("ok")
-        cache.write(ModelRequest("m", "", history))
+        cache.writer_for(ModelRequest("m", "", history))
     assert added.call_count == sum(map(len, histories))
 
 
@@ -113,4 +118,4 @@ def test_a_kept_writer_writes_what_a_new_one_would_after_any_edit(module):
         start = rng.choice([len(history)] * 4 + [rng.randrange(len(history))])
         history[start : start + rng.choice([1, 99])] = rng.choice([[HELLO], step(str(number))])
         request = ModelRequest("m", rng.choice("aaab"), history)
-        assert kept.write(request) == new_cache().write(request), number
+        assert kept.writer_for(request).body() == new_cache().writer_for(request).body(), number
