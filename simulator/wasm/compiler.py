@@ -27,7 +27,7 @@ raises. Source outside this subset is refused with a TypeError that names its li
 """
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from simulator.wasm.expressions import Expressions, sequence
@@ -41,8 +41,9 @@ _Names = dict[str, object]
 class Compiler:
     """Collects the functions of one module. Each takes i64s and returns one."""
 
-    def __init__(self) -> None:
-        self._names: dict[Callable[..., Any], str] = {}
+    def __init__(self, given: Mapping[Callable[..., Any], str] | None = None) -> None:
+        """`given` has the identifiers of marked functions that the module gets in another way."""
+        self._names = dict(given or {})
         self._texts = [SUPPORT_FUNCTIONS]
 
     def name_of(self, function: Callable[..., Any]) -> str:

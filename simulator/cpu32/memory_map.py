@@ -1,0 +1,147 @@
+"""Which memory each page of the address space shows, and the tables that make its accesses plain loads."""
+
+from collections.abc import Callable, Iterable
+
+from simulator.wasm.memory import Array, Memory
+
+PAGE_BITS = 12
+PAGE_BYTES = 1 << PAGE_BITS
+IN_PAGE = PAGE_BYTES - 1
+PAGES = 1 << 32 - PAGE_BITS
+
+READ, WRITE, EXECUTE = 1, 2, 4
+WORDS_ONLY = 8
+"""An access of one or two bytes is a fault."""
+REGISTERS = 16
+"""The page holds peripherals' registers."""
+PLAIN_FETCH = 32
+"""The page can be executed, and none of its addresses has a hook."""
+
+
+class Storage:
+    """The bytes of a RAM, a ROM or a flash chip."""
+
+    def __init__(self, memory_map: "MemoryMap", address: int, array: Array) -> None:
+        self._map = memory_map
+        self.address = address
+        """In linear memory."""
+        self.bytes = array
+        """For reading. After writing to it directly, call `changed`."""
+
+    def __len__(self) -> int:
+        return len(self.bytes)
+
+    def read(self, offset: int, size: int) -> bytes:
+        return bytes(self.bytes.view[offset : offset + size])
+
+    def write(self, offset: int, data: bytes) -> None:
+        self.bytes.view[offset : offset + len(data)] = data
+        self.changed(offset, len(data))
+
+    def changed(self, offset: int, size: int) -> None:
+        """Drops the translations of code that was there."""
+        self._map.changed(self.address + offset, size)
+
+
+class MemoryMap:
+    """All cores see the same map. It may be changed at any time, from plain Python."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.pages = memory.array(PAGES, 4)
+        """By page: its address in linear memory, and its permissions in the low bits."""
+        # By page: what to add to an address to get one in linear memory. 0 sends the access to the bus.
+        self.word_reads, self.narrow_reads, self.writes = (memory.array(PAGES, 4) for _ in range(3))
+        self.hooked_pages: set[int] = set()
+        self._views: dict[int, set[int]] = {}
+        """By page of linear memory, the pages that show it."""
+        self._watched: set[int] = set()
+        """The pages of linear memory that hold translated code."""
+        self.on_code_change: Callable[[], None] = lambda: None
+
+    def storage(self, size: int, fill: int = 0) -> Storage:
+        # The spare page takes an unaligned access that runs off the end.
+        address = self._memory.array(size + 2 * PAGE_BYTES, 1).address + IN_PAGE & ~IN_PAGE
+        array = Array(self._memory.view, address, 1, size)
+        if fill:
+            page = bytes([fill]) * PAGE_BYTES
+            for at in range(0, size, PAGE_BYTES):
+                array.view[at : at + PAGE_BYTES] = page[: size - at]
+        return Storage(self, address, array)
+
+    def map(self, address: int, storage: Storage, access: int, offset: int = 0, size: int | None = None) -> None:
+        """Shows part of a storage, by default all from the offset on, in place of what was there."""
+        size = len(storage) - offset if size is None else size
+        if (address | offset | size) & IN_PAGE or not 0 <= offset <= offset + size <= len(storage):
+            raise ValueError(f"{size:#x} bytes from {offset:#x} at {address:#x} are not whole pages of it.")
+        first = storage.address + offset | access
+        self.set_pages(address, range(first, first + size, PAGE_BYTES))
+
+    def unmap(self, address: int, size: int) -> None:
+        self.set_pages(address, [0] * (size >> PAGE_BITS))
+
+    def set_pages(self, address: int, entries: Iterable[int]) -> None:
+        pages, touched = self.pages.view, set[int]()
+        for page, entry in enumerate(entries, address >> PAGE_BITS):
+            before = pages[page] & ~PLAIN_FETCH
+            if entry == before:
+                continue
+            if before and not before & REGISTERS:
+                self._views[before >> PAGE_BITS].discard(page)
+                if before >> PAGE_BITS in self._watched:
+                    self.on_code_change()
+            if entry and not entry & REGISTERS:
+                self._views.setdefault(entry >> PAGE_BITS, set()).add(page)
+            pages[page] = entry
+            touched.update((page, page - 1))
+        for page in touched:
+            self.refresh(page % PAGES)
+
+    def refresh(self, page: int) -> None:
+        pages = self.pages.view
+        entry, following = pages[page] & ~PLAIN_FETCH, pages[(page + 1) % PAGES]
+        pages[page] = entry | PLAIN_FETCH if entry & EXECUTE and page not in self.hooked_pages else entry
+        linear = entry >> PAGE_BITS
+        # An unaligned access may run on into the next page, so that must come next in linear memory too.
+        is_plain = not entry & REGISTERS and (not following or following >> PAGE_BITS == linear + 1)
+        offset = linear - page << PAGE_BITS if is_plain else 0
+        is_writable = entry & (WRITE | WORDS_ONLY) == WRITE and self._watched.isdisjoint((linear, linear + 1))
+        self.word_reads[page] = offset if entry & READ else 0
+        self.narrow_reads[page] = offset if entry & (READ | WORDS_ONLY) == READ else 0
+        self.writes[page] = offset if is_writable else 0
+
+    def linear(self, address: int, access: int) -> int | None:
+        """Where the byte is in linear memory, if it is memory that allows this access."""
+        entry = self.pages[address >> PAGE_BITS & PAGES - 1]
+        if not entry or entry & (access | REGISTERS) != access:
+            return None
+        return entry & ~IN_PAGE | address & IN_PAGE
+
+    def watch(self, linear_pages: set[int]) -> None:
+        """Sends the writes to these pages, and to no others, through the bus."""
+        changed, self._watched = self._watched ^ linear_pages, linear_pages
+        for linear in changed:
+            for page in (*self._views.get(linear, ()), *self._views.get(linear - 1, ())):
+                self.refresh(page)
+
+    def changed(self, linear: int, size: int) -> None:
+        if not self._watched.isdisjoint(range(linear >> PAGE_BITS, (linear + size + IN_PAGE) >> PAGE_BITS)):
+            self.on_code_change()
+
+    def read_bytes(self, address: int, size: int, access: int = 0) -> bytes:
+        """Memory, with no effects. The result is short if it reaches what is not memory with that access."""
+        found = bytearray()
+        while len(found) < size and (linear := self.linear(address + len(found), access)) is not None:
+            found += self._memory.view[linear : min(linear + size - len(found), (linear | IN_PAGE) + 1)]
+        return bytes(found)
+
+    def write_bytes(self, address: int, data: bytes) -> None:
+        """Writes memory, whatever its permissions are."""
+        done = 0
+        while done < len(data):
+            if (linear := self.linear(address + done, 0)) is None:
+                raise ValueError(f"There is no memory at {address + done:#x}.")
+            size = min(len(data) - done, PAGE_BYTES - (linear & IN_PAGE))
+            self._memory.view[linear : linear + size] = data[done : done + size]
+            self.changed(linear, size)
+            done += size
