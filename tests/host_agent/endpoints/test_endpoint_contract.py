@@ -133,7 +133,8 @@ async def test_each_effort_makes_a_request_of_its_own(endpoint, server):
     for effort in (None, "off", "low", "medium", "high"):
         server.script = [says("hi")]
         await ask(endpoint, thinking=effort, max_output_tokens=40_000)
-    assert len({json.dumps(body) for body in server.requests}) == 5
+    # Kimi has no medium.
+    assert len({json.dumps(body) for body in server.requests}) == (4 if server.dialect == "kimi" else 5)
 
 
 async def test_a_history_from_elsewhere_is_accepted(endpoint, server):
