@@ -3,7 +3,7 @@
 import logging
 import re
 import ssl
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
 from urllib.request import getproxies, proxy_bypass
@@ -67,6 +67,17 @@ def _hide_credentials(record: logging.LogRecord) -> bool:
     return True
 
 
+class _LimitedResponse(httpx.Response):
+    """A response whose body is `pieces`, since httpx and httpx-sse would read its own without limit."""
+
+    def __init__(self, response: httpx.Response, pieces: AsyncIterator[bytes]) -> None:
+        super().__init__(response.status_code, headers=response.headers, stream=response.stream)
+        self._pieces = pieces
+
+    def aiter_bytes(self, chunk_size: int | None = None) -> AsyncIterator[bytes]:
+        return self._pieces
+
+
 class EventTransport:
     """One route of one service. Its connection is kept between requests."""
 
@@ -98,12 +109,8 @@ class EventTransport:
                 aclosing(limits.within(response.aiter_bytes())) as pieces,
             ):
                 self._has_answered = True
-                # httpx and httpx-sse read without limit, so they are given a response that has one.
-                content_type = response.headers.get("content-type", "")
-                limited = httpx.Response(
-                    response.status_code, headers={"content-type": content_type.encode()}, content=pieces
-                )
-                await self._check(limited, retry_after_s(response.headers))
+                limited = _LimitedResponse(response, pieces)
+                await self._check(limited)
                 async with aclosing(EventSource(limited).aiter_sse()) as events:
                     async for event in events:
                         if event.data:
@@ -182,7 +189,7 @@ class EventTransport:
                 "cannot be reached with these proxy or certificate settings", str(error)
             ) from None
 
-    async def _check(self, response: httpx.Response, wait_s: float | None) -> None:
+    async def _check(self, response: httpx.Response) -> None:
         if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
             return
         await response.aread()
@@ -192,5 +199,5 @@ class EventTransport:
             fault = read_fault(response.json())
         except (ValueError, RecursionError):
             fault = Fault(response.text)
-        fault = replace(fault, status=response.status_code, retry_after_s=wait_s)
+        fault = replace(fault, status=response.status_code, retry_after_s=retry_after_s(response.headers))
         raise self.refusal(f"answered {response.status_code}", fault)
