@@ -26,6 +26,15 @@ class CompileTarget:
     architecture: str = ARCHITECTURE
     toolchain: Toolchain | None = None
     """None where the compiler has to be asked for it."""
+    flags: tuple[str, ...] = ()
+    """For every file, and for the headers that are precompiled."""
+    own_flags: tuple[str, ...] = ()
+    """For the project's own sources only."""
+    core_version: int | None = None
+    """The major version of the ESP32 core."""
+    psram_bytes: int = 0
+    partition_scheme: str | None = None
+    """An FQBN's PartitionScheme such as `huge_app`, or PlatformIO's file such as `huge_app.csv`."""
 
     @property
     def is_wasm(self) -> bool:

@@ -171,7 +171,8 @@ def _project_flags(context: BuildContext, unit: Unit) -> list[Flags]:
 
 def _added_flags(context: BuildContext, unit: Unit) -> list[str]:
     language = language_of(unit.source)
-    return [flag for group in _project_flags(context, unit) for flag in group.compiling(language)]
+    own = (flag for group in _project_flags(context, unit) for flag in group.compiling(language))
+    return [*context.target.flags, *own]
 
 
 def _command(context: BuildContext, unit: Unit, includes: Sequence[Path] | None, output: str) -> list[str]:
@@ -198,6 +199,7 @@ def _command(context: BuildContext, unit: Unit, includes: Sequence[Path] | None,
             "c++" if language == "cpp" else "c",
             *arguments[1:],
             *own,
+            *(context.target.own_flags if unit.is_own else ()),
             *unit.flags,
         ]
     # The language is named because gcc would take a .C file for C++.

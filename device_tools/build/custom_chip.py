@@ -10,11 +10,12 @@ from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.diagnostics import printable
 from device_tools.build.esp32.system import c_library
 from device_tools.build.esp32.target import PLATFORM, esp32_target
+from device_tools.build.esp32.variant import SketchBoard
 from device_tools.errors import ProjectError
 from device_tools.support.project_files import require_inside
 from device_tools.support.snapshot import key_of
 from device_tools.toolchain.store import Record
-from simulator.boards.catalog import find_board
+from simulator.boards.esp32 import ESP32
 from simulator.parts.custom_chip import ChipDesign
 from simulator.support.job import Job
 
@@ -27,7 +28,7 @@ _ERROR = re.compile(r"^.*\berror: .*", re.MULTILINE)
 def build_chip(source: Path, job: Job) -> ChipDesign:
     """`source` is NAME.chip.c, beside NAME.chip.json. Raises ProjectError."""
     pins, ranges = _read_description(require_inside(source.with_suffix(".json"), job))
-    context = BuildContext(esp32_target(find_board("esp32"), "esp32"), job)
+    context = BuildContext(esp32_target(SketchBoard.of_devkit(ESP32), ESP32.name), job)
     text = context.snapshot.content(str(require_inside(source, job))) or b""
     if lacking := _LACKING.search(text):
         raise ProjectError(f"{source}: a custom chip's {lacking[0].decode()} is not simulated.")

@@ -13,14 +13,16 @@ from device_tools.build.compiler import MISSING_HEADER, Compiled, Scan, Unit, co
 from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.dependencies import Plan, complete
 from device_tools.build.diagnostics import DiagnosticReader, printable
-from device_tools.build.esp32 import unsimulated
+from device_tools.build.esp32 import core_version, unsimulated
+from device_tools.build.esp32.target import esp32_target
+from device_tools.build.esp32.variant import sketch_board
 from device_tools.build.libraries import LibraryIndex
 from device_tools.build.linker import Linked, TooLarge, archive, build_core, link, link_name
 from device_tools.build.locations import Locations, find_locations
 from device_tools.build.outside.boards import needs_outside_builder
 from device_tools.build.result import BuildResult, BuildTarget, Diagnostic
 from device_tools.build.sketch import Edit, Sketch
-from device_tools.build.target import select_target
+from device_tools.build.target import board_to_simulate, select_target
 from device_tools.build.wasm_linker import link as link_for_simulator
 from device_tools.errors import DeviceToolsError, ProjectError, ToolchainError
 from device_tools.project import PathLike, Project, Target, load_project
@@ -29,7 +31,7 @@ from device_tools.project.sketches import stands_alone
 from device_tools.support.project_files import Setting
 from device_tools.support.snapshot import SourcesChanged
 from device_tools.support.sources import headers_in
-from simulator.boards.catalog import Board, find_board, known_board
+from simulator.boards.catalog import Board
 from simulator.errors import InputError, MachineError, is_machine_fault
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
@@ -63,26 +65,38 @@ def build(
             return check_project(loaded)
         if target == "sim":
             with loaded.board.placing_errors():
-                if find_board(loaded.board.text).engines == ("micropython",):
+                if board_to_simulate(loaded.board.text).engines == ("micropython",):
                     raise InputError(
                         f"A sketch for the board '{loaded.board.text}' is not simulated. Only MicroPython is."
                     )
-        simulated = known_board(loaded.board.text)
-        is_for_simulator = target != "chip" and simulated is not None and "sketch" in simulated.engines
+        is_for_simulator = target != "chip" and sketch_board(loaded.board.text, find_locations())
         if not is_for_simulator and needs_outside_builder(loaded):
             from device_tools.build.outside.choice import build_outside
 
             return build_outside(loaded)
     except OSError as error:
         raise _as_own_error(error) from error
-    return _attempt(loaded, None, _Build.run)
+    return _build_for_fitting_core(loaded, None)
 
 
 def build_to_simulate(
     project: Project, board: Board, while_linking: Callable[[], object] | None = None
 ) -> BuildResult:
     """Refuses, before compiling, a project whose chip or clock is not the simulated board's."""
-    return _attempt(project, board, lambda each: each.run(while_linking))
+    return _build_for_fitting_core(project, board, while_linking)
+
+
+def _build_for_fitting_core(
+    project: Project, runs_on: Board | None, while_linking: Callable[[], object] | None = None
+) -> BuildResult:
+    """An ESP32 sketch that pins no version of the core, and fits only the older one, is built for that."""
+    result = _attempt(project, runs_on, lambda each: each.run(while_linking))
+    if result.ok or not result.core_version or core_version.pinned_version(project):
+        return result
+    if not core_version.may_fit_older(result.diagnostics):
+        return result
+    older = _attempt(project, runs_on, lambda each: each.run(while_linking), core_version.OLDER)
+    return older if older.ok else result
 
 
 def find_missing_header(project: Project) -> tuple[str, str | None] | None:
@@ -90,14 +104,16 @@ def find_missing_header(project: Project) -> tuple[str, str | None] | None:
     return _attempt(project, None, _Build.missing_header)
 
 
-def _attempt(project: Project, runs_on: Board | None, work: "Callable[[_Build], Outcome]") -> Outcome:
+def _attempt(
+    project: Project, runs_on: Board | None, work: "Callable[[_Build], Outcome]", version: int | None = None
+) -> Outcome:
     job = project.job
     for _ in range(_ATTEMPTS):
         job.raise_if_cancelled()
         try:
             project.require_buildable()
             locations = find_locations()
-            target = _target_of(project, locations)
+            target = _target_of(project, locations, version)
             if runs_on:
                 _require_same_chip(target, runs_on)
             context = BuildContext(target, job, project.environment)
@@ -115,8 +131,12 @@ def _attempt(project: Project, runs_on: Board | None, work: "Callable[[_Build], 
     raise ProjectError(f"The files of {project.folder} kept changing while they were compiled. Build again.")
 
 
-def _target_of(project: Project, locations: Locations) -> CompileTarget:
+def _target_of(project: Project, locations: Locations, version: int | None) -> CompileTarget:
     board, environment = project.board, project.environment
+    if simulated := sketch_board(board.text, locations):
+        version = version or core_version.pinned_version(project) or core_version.NEWEST
+        own = environment if environment and environment.is_for(board.text) else None
+        return esp32_target(simulated, board.text, version, own)
     changes = environment.properties if environment and environment.is_for(board.text) else {}
     with board.placing_errors():
         return select_target(board.text, locations, changes, known=bool(board.place))
@@ -215,6 +235,7 @@ class _Build:
             flash_limit_bytes=target.number("upload.maximum_size"),
             ram_limit_bytes=target.number("upload.maximum_data_size"),
             target="sim" if target.is_wasm else "chip",
+            core_version=target.core_version,
         )
         try:
             linked = self._make(while_linking)
@@ -314,8 +335,8 @@ class _Build:
 
     def _explain(self, failure: Rejected) -> tuple[Diagnostic, ...]:
         found = self._reader.read([*self._warnings, *failure.outputs])
-        if self._context.target.is_wasm:
-            found = [unsimulated.marked(each) for each in found]
+        if version := self._context.target.core_version:
+            found = [core_version.explained(each, version) or unsimulated.marked(each) for each in found]
         found = [self._with_suggestion(each) for each in found]
         if not any(each.severity == "error" for each in found):
             said = " ".join("\n".join(failure.outputs).split())[-400:] or "nothing"

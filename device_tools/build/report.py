@@ -52,7 +52,7 @@ def describe(result: BuildResult) -> str:
     counts = [_count(len(found), word) for found, word in ((errors, "error"), (warnings, "warning")) if found]
     verdict = f"Built for {result.fqbn}" if result.ok else f"The build for {result.fqbn} failed"
     if result.target == "sim":
-        verdict = verdict.replace(result.fqbn, f"the simulator of {result.fqbn}")
+        verdict = verdict.replace(result.fqbn, f"the simulator of {result.fqbn} (core {result.core_version})")
     lines = [f"{verdict}: {', '.join(counts)}." if counts else f"{verdict}.", *_listing(result.diagnostics)]
     if result.flash_bytes is not None and result.ram_bytes is not None:
         flash = _usage(result.flash_bytes, result.flash_limit_bytes)
@@ -86,6 +86,7 @@ def as_json(result: BuildResult) -> dict[str, Any]:
         "ok": result.ok,
         "fqbn": result.fqbn,
         "target": result.target,
+        "core_version": result.core_version,
         "builder": result.builder,
         "firmware": str(result.firmware) if result.firmware else None,
         "elf": str(result.elf) if result.elf else None,

@@ -69,6 +69,8 @@ class BuildResult:
     """Set where avrdude and esptool are not run directly."""
     origins: Origins | None = None
     """For a project of blocks: the block behind each line."""
+    core_version: int | None = None
+    """For a simulated ESP32: the major version of Arduino-ESP32 that it was built for."""
 
 
 class BuildFailed(DeviceToolsError):

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from device_tools.build.compile_target import ARCHITECTURE, CompileTarget
-from device_tools.build.locations import Core, Locations, compiler_override, has_compiler
+from device_tools.build.esp32.target import esp32_target
+from device_tools.build.esp32.variant import sketch_board
+from device_tools.build.locations import Core, Locations, compiler_override, find_locations, has_compiler
 from device_tools.errors import ToolchainError
 from device_tools.toolchain.advice import install_advice
 from device_tools.toolchain.properties import THIS_OS, expand, read_properties, subtree
-from simulator.boards.catalog import BOARDS, known_board
+from simulator.boards.catalog import BOARDS, Board, find_board, known_board
 from simulator.errors import InputError
 
 _NOT_BUILT = ("pico",)
+# The Nano has all of its chip's pins.
+_BOARD_OF_CHIP = {"atmega328p": "nano", "atmega2560": "mega"}
 _FQBN = re.compile(r"([\w.-]+):([\w.-]+):([\w.-]+)(?::(.*))?")
 
 _DEFAULTS = {
@@ -32,9 +37,7 @@ def select_target(
     board: str, locations: Locations, changes: Mapping[str, str] | None = None, *, known: bool = False
 ) -> CompileTarget:
     """The target for a short name or an FQBN. `known` says that the name is a real board's, if not ours."""
-    if (simulated := known_board(board)) and "sketch" in simulated.engines:
-        from device_tools.build.esp32.target import esp32_target
-
+    if simulated := sketch_board(board, locations):
         return esp32_target(simulated, board)
     fqbn = _as_fqbn(board.strip())
     parts = _FQBN.fullmatch(fqbn)
@@ -75,6 +78,17 @@ def select_target(
         core_folders=tuple(folders.values()),
         compiler_folder=compiler,
     )
+
+
+def board_to_simulate(name: str) -> Board:
+    """The simulated board of this name, or else the one with the chip that an installed core gives it."""
+    if not known_board(name) and _FQBN.fullmatch(name.strip()):
+        locations = find_locations()
+        if simulated := sketch_board(name, locations):
+            return simulated.devkit
+        with suppress(InputError, ToolchainError):
+            name = _BOARD_OF_CHIP.get(select_target(name, locations).setting("build.mcu"), name)
+    return find_board(name)
 
 
 def find_core(vendor: str, locations: Locations) -> Core:

@@ -3,11 +3,13 @@
 import re
 
 from simulator.boards.catalog import BOARDS, KNOWN_BOARDS, board_of_part, known_board
+from simulator.boards.esp32_variants import DOIT_DEVKIT, VARIANTS
 from simulator.circuit.diagram import Diagram
 
 _PLATFORMIO_IDS = {
     "arduino:avr:nano:cpu=atmega328old": ("nanoatmega328",),
     **{board.name: board.platformio_ids for board in KNOWN_BOARDS},
+    **{variant.fqbn: variant.platformio_ids for variant in VARIANTS},
     "arduino:avr:nano:cpu=atmega168": ("nanoatmega168",),
     "arduino:avr:mega:cpu=atmega1280": ("megaatmega1280",),
     "arduino:avr:leonardo": ("leonardo",),
@@ -39,7 +41,8 @@ def board_of_diagram(diagram: Diagram) -> tuple[str, str] | None:
     """The name and place of its first simulated board, or else of its first board."""
     for entry in diagram.parts:
         if board := board_of_part(entry.type):
-            return board.name, diagram.place(entry.id)
+            is_doit = entry.type.endswith("esp32-devkit-v1")
+            return DOIT_DEVKIT.fqbn if is_doit else board.name, diagram.place(entry.id)
     for entry in diagram.parts:
         if board := board_of_part(entry.type, KNOWN_BOARDS):
             return board.name, diagram.place(entry.id)

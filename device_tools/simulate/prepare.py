@@ -143,12 +143,12 @@ def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
         )
     is_api_level = "sketch" in drawn.engines
     choice = choose_firmware(project, (".wasm",) if is_api_level else SUFFIXES, prebuilt=prebuilt)
-    title = choice.title(project, _ON_THE_API if is_api_level else f"built for the {built_for.title}")
+    how = _ON_THE_API if is_api_level else f"built for the {built_for.title}"
     if choice.image:
         return replace(
             _prepared(project, drawn, choice.image),
             elf=choice.elf,
-            firmware_title=title,
+            firmware_title=choice.title(project, how),
             board_name=project.board.text,
         )
     from device_tools.build.pipeline import SECOND_SKETCH, build_to_simulate
@@ -158,6 +158,8 @@ def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
     result = build_to_simulate(project, built_for, lambda: import_engine(built_for))
     if result.firmware is None:
         raise BuildFailed(result)
+    if result.core_version:
+        how += f" of core {result.core_version}"
     omissions = (*prepared.omissions, *_sentences(project.omissions), *_block_warnings(project))
     left_out = [each.file for each in result.diagnostics if each.message == SECOND_SKETCH]
     omissions += tuple(f"{file}: {SECOND_SKETCH}." for file in left_out)
@@ -167,7 +169,7 @@ def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
         elf=result.elf,
         build=result,
         omissions=omissions,
-        firmware_title=title,
+        firmware_title=choice.title(project, how),
     )
 
 
@@ -191,7 +193,11 @@ def _wrong_language(project: Project, board: Board) -> InputError:
 
 def _simulated(named: Setting) -> Board:
     with named.placing_errors():
-        return find_board(named.text)
+        if known_board(named.text):
+            return find_board(named.text)
+        from device_tools.build.target import board_to_simulate
+
+        return board_to_simulate(named.text)
 
 
 def _prepared(project: Project, board: Board, firmware: Path) -> Prepared:

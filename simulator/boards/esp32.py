@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from simulator.boards import link
 from simulator.boards.board import Board, BoardPin
+from simulator.boards.esp32_variants import VARIANTS
 from simulator.boards.gpio import numbered_aliases, numbered_pins
 
 _ADAPTERS = (link.CP210X, link.CH340, link.CH343, link.CH9102)
@@ -44,6 +45,7 @@ def _board(
         usb_ids=(*own_usb, *_ADAPTERS),
         platformio_ids=platformio_ids,
         engines=("sketch",) if name == "esp32-s2" else ("sketch", "micropython"),
+        other_fqbns=tuple(each.fqbn.lower() for each in VARIANTS if each.mcu == chip),
         cores=2 if name in ("esp32", "esp32-s3") else 1,
         default_pins=defaults,
     )
@@ -76,12 +78,11 @@ _ESP32 = _board(
     ),
     _ESP32_DEFAULTS,
     part_types=("board-esp32-devkit-c-v4", "wokwi-esp32-devkit-v1", "board-esp32-devkit-v1"),
-    platformio_ids=("esp32dev", "esp32doit-devkit-v1", "nodemcu-32s", "az-delivery-devkit-v4", "upesy_wroom"),
+    platformio_ids=("esp32dev", "az-delivery-devkit-v4", "esp-wrover-kit", "node32s", "rymcu-esp32-devkitc"),
     labels={"VP": 36, "VN": 39, "RX2": 16, "TX2": 17, "CLK": 6, "CMD": 11},
 )
 ESP32 = replace(
     _ESP32,
-    other_fqbns=("esp32:esp32:esp32doit-devkit-v1", "esp32:esp32:nodemcu-32s"),
     # On the DevKitC, D0 to D3 are the flash's data lines.
     part_aliases={"board-esp32-devkit-c-v4": {"D0": "GPIO7", "D1": "GPIO8", "D2": "GPIO9", "D3": "GPIO10"}},
 )
@@ -95,7 +96,12 @@ ESP32_C3 = _board(
     ),
     _C3_DEFAULTS,
     part_types=("board-esp32-c3-devkitm-1",),
-    platformio_ids=("esp32-c3-devkitm-1", "esp32-c3-devkitc-02"),
+    platformio_ids=(
+        "esp32-c3-devkitm-1",
+        "esp32-c3-devkitc-02",
+        "rymcu-esp32-c3-devkitm-1",
+        "weactstudio_esp32c3coreboard",
+    ),
     own_usb=(link.ESPRESSIF_USB_JTAG,),
     clock_hz=160_000_000,
 )
@@ -130,7 +136,12 @@ ESP32_S3 = _board(
     ),
     _S3_DEFAULTS,
     part_types=("board-esp32-s3-devkitc-1",),
-    platformio_ids=("esp32-s3-devkitc-1", "esp32-s3-devkitm-1"),
+    platformio_ids=(
+        "esp32-s3-devkitc-1",
+        "esp32-s3-devkitm-1",
+        "freenove_esp32_s3_wroom",
+        "rymcu-esp32-s3-devkitc-1",
+    ),
     own_usb=(link.ESPRESSIF_USB_JTAG,),
 )
 
@@ -161,6 +172,6 @@ ESP32_S2 = _board(
     ),
     _S2_DEFAULTS,
     part_types=("board-esp32-s2-devkitm-1",),
-    platformio_ids=("esp32-s2-saola-1",),
+    platformio_ids=("esp32-s2-saola-1", "esp32-s2-kaluga-1", "nodemcu-32s2"),
     own_usb=(link.UsbId(0x303A, 0x0002),),
 )

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import firmware_stubs
 from device_tools.build.compile_target import CompileTarget
+from device_tools.build.esp32.board_options import read_options
+from device_tools.build.esp32.core_version import NEWEST
+from device_tools.build.esp32.variant import SketchBoard, write_variant
 from device_tools.errors import ToolchainError
+from device_tools.project.platformio import Environment
 from device_tools.support.extras import install_line
-from device_tools.support.snapshot import key_of, read_source, stamp
+from device_tools.support.snapshot import key_of, stamp
 from device_tools.toolchain.identity import Toolchain
-from simulator.boards.catalog import Board
-from simulator.support.atomic_files import atomic_file
-from simulator.support.cache import cache_folder
 
 PLATFORM = Path(firmware_stubs.__file__).parent / "esp32"
 
@@ -23,7 +24,7 @@ _SYSTEM_INCLUDES = (
     "libc/include/wasm-wasi-musl",
     "libc/include/generic-musl",
 )
-_DEBUG_LEVELS = ("none", "error", "warn", "info", "debug", "verbose")
+_CHECK_RETURNS = ("-Xclang", "-fsanitize=return")
 
 
 def find_zig() -> Path:
@@ -41,88 +42,49 @@ def _toolchain(zig: Path) -> Toolchain:
     return Toolchain("zig", includes, key_of(zig, stamp(str(zig))))
 
 
-def esp32_target(board: Board, name: str) -> CompileTarget:
+def esp32_target(
+    board: SketchBoard, name: str, core_version: int = NEWEST, environment: Environment | None = None
+) -> CompileTarget:
     """`name` is the user's for it, and may be an FQBN with options."""
-    zig, variant = find_zig(), _write_variant(board)
-    options = dict(each.partition("=")[::2] for each in "".join(name.split(":")[3:]).split(","))
-    board_macro = f"{board.mcu.upper()}_DEV"
+    zig, variant, devkit = find_zig(), write_variant(board), board.devkit
+    options = read_options(board, name, environment)
     macros = [
         "ARDUINO=10607",
         "ARDUINO_ARCH_ESP32",
-        f"ARDUINO_{board_macro}",
-        f'ARDUINO_BOARD="{board_macro}"',
-        f'ARDUINO_VARIANT="{board.mcu}"',
+        f"ARDUINO_{board.macro}",
+        f'ARDUINO_BOARD="{board.macro}"',
+        f'ARDUINO_VARIANT="{devkit.mcu}"',
         "ESP32=ESP32",
         "ESP_PLATFORM",
-        f"F_CPU={board.clock_hz}L",
+        f"F_CPU={devkit.clock_hz}L",
+        f"SIM_CORE_VERSION={core_version}",
     ]
-    if options.get("DebugLevel") in _DEBUG_LEVELS:
-        macros.append(f"CORE_DEBUG_LEVEL={_DEBUG_LEVELS.index(options['DebugLevel'])}")
+    if options.debug_level is not None:
+        macros.append(f"CORE_DEBUG_LEVEL={options.debug_level}")
+    if options.psram_bytes:
+        macros.append("BOARD_HAS_PSRAM=1")
     defined = " ".join(f"'-D{macro}'" for macro in macros)
     compiling = f"{{zig}} clang -c {defined} {{includes}} {{source_file}} -o {{object_file}}"
+    is_newest = core_version == NEWEST
     return CompileTarget(
         fqbn=board.fqbn,
         properties={
-            "build.mcu": board.mcu,
-            "build.f_cpu": str(board.clock_hz),
-            "upload.maximum_size": str(board.flash_bytes),
-            "upload.maximum_data_size": str(board.ram_bytes),
+            "build.mcu": devkit.mcu,
+            "build.f_cpu": str(devkit.clock_hz),
+            "upload.maximum_size": str(devkit.flash_bytes),
+            "upload.maximum_data_size": str(devkit.ram_bytes),
             "recipe.ar.pattern": "{zig} ar rcs core.a {object_file}",
             **{f"recipe.{language}.o.pattern": compiling for language in ("c", "cpp", "S")},
         },
         paths={"zig": str(zig)},
-        platforms=(PLATFORM, variant),
+        platforms=(PLATFORM, variant, *([board.installed.parent] if board.installed else [])),
         core_folders=(PLATFORM / "core", variant),
         compiler_folder=zig.parent,
         architecture="esp32",
         toolchain=_toolchain(zig),
+        flags=(*_CHECK_RETURNS, *([f"-I{PLATFORM / 'newlib'}"] if is_newest else [])),
+        own_flags=("-Werror=return-type",) if is_newest else (),
+        core_version=core_version,
+        psram_bytes=options.psram_bytes,
+        partition_scheme=options.partition_scheme,
     )
-
-
-def _write_variant(board: Board) -> Path:
-    headers = {"pins_arduino.h": _pins_header(board), "sdkconfig.h": _settings_header(board)}
-    folder = cache_folder("esp32") / f"{board.mcu}-{key_of(headers)[:8]}"
-    for name, lines in headers.items():
-        content = "\n".join(["#pragma once", *lines, ""]).encode()
-        if read_source(str(folder / name)) != content:
-            folder.mkdir(parents=True, exist_ok=True)
-            with atomic_file(folder / name) as file:
-                file.write(content)
-    return folder
-
-
-def _pins_header(board: Board) -> list[str]:
-    numbered = [(pin, pin.gpio) for pin in board.pins if pin.gpio is not None]
-    count = max(gpio for _, gpio in numbered) + 1
-    named = {name: gpio for name, gpio in board.default_pins.items() if not name.endswith("LED")}
-    for pin, gpio in numbered:
-        if pin.adc:
-            # The C3 has one channel of ADC2, which follows the five of ADC1.
-            named[f"A{gpio if board.mcu == 'esp32c3' else 10 * (pin.adc[0] - 1) + pin.adc[1]}"] = gpio
-        if pin.touch is not None:
-            named[f"T{pin.touch}"] = gpio
-        if pin.dac:
-            named[f"DAC{pin.dac}"] = gpio
-    lines = ["#include <stdint.h>", '#include "sdkconfig.h"']
-    lines += [f"static const uint8_t {name} = {gpio};" for name, gpio in named.items()]
-    rgb = board.default_pins.get("RGB_LED")
-    if rgb is not None:
-        lines += [f"#define PIN_RGB_LED {rgb}", f"#define PIN_NEOPIXEL {rgb}"]
-        lines += ["#define RGB_BUILTIN LED_BUILTIN", "#define RGB_BRIGHTNESS 64"]
-    # As in the core, an RGB LED answers to a number past the last pin. Some of the first ESP32's variants
-    # have no LED_BUILTIN, so a sketch may define its own.
-    led = board.default_pins["LED"] if rgb is None else count + rgb
-    lines += ["#ifndef SIM_OWN_LED_BUILTIN", f"static const uint8_t LED_BUILTIN = {led};", "#endif"]
-    return [*lines, "#define BUILTIN_LED LED_BUILTIN"]
-
-
-def _settings_header(board: Board) -> list[str]:
-    settings = {
-        "IDF_TARGET": f'"{board.mcu}"',
-        f"IDF_TARGET_{board.mcu.upper()}": 1,
-        "FREERTOS_HZ": 1000,
-        "FREERTOS_NUMBER_OF_CORES": board.cores,
-        "ARDUINO_RUNNING_CORE": board.cores - 1,
-        **({"FREERTOS_UNICORE": 1} if board.cores == 1 else {}),
-    }
-    return [f"#define CONFIG_{name} {value}" for name, value in settings.items()]

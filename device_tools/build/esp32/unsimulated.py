@@ -5,6 +5,7 @@ import functools
 import re
 from dataclasses import replace
 
+from device_tools.build.esp32.core_version import UNKNOWN_NAME
 from device_tools.build.esp32.target import PLATFORM
 from device_tools.build.result import Diagnostic
 
@@ -31,10 +32,6 @@ _OF_THE_CORE = re.compile(
     r"|sigmaDelta\w+|analogContinuous\w*|ledcFade\w*|perimanSet\w+|pinMatrix\w+|psramInit|ps_realloc"
     r"|i2c(?:Init|Deinit|Read|Write|Slave\w+)|spi(?:StartBus|StopBus|Transfer\w+|Write\w+)|log_buf_[ewidv]"
     r"|USBSerial|HWCDC|EXT_RAM(?:_BSS)?_ATTR|CONFIG_[A-Z0-9_]+|adjtime"
-)
-_UNKNOWN_NAME = re.compile(
-    r"(?:undeclared (?:identifier|function)|unknown type name|incomplete type) '(?:struct )?(\w+)'"
-    r"(?:; did you mean '(\w+)')?"
 )
 _OTHERS = {
     r"'(.+)' is unavailable: not simulated": r"\1",
@@ -63,7 +60,7 @@ def _lacking(diagnostic: Diagnostic) -> str | None:
         return "Xtensa or RISC-V assembly"
     if missing := re.match(r"(.+): No such file or directory", message):
         return missing[1] if is_header_of_the_core(missing[1]) else None
-    if unknown := _UNKNOWN_NAME.search(message):
+    if unknown := UNKNOWN_NAME.search(message):
         name, meant = unknown.groups("")
         return name if _is_real(name, meant, diagnostic.source or "") else None
     if re.match(r"undefined reference to `(__cxa_\w*(exception|throw)|__dynamic_cast|.*__cxxabiv1)", message):

@@ -101,7 +101,7 @@ using std::max;
 using std::min;
 using std::round;
 
-// On the chip size_t is unsigned int, and from version 3 on uint32_t is unsigned long. Here it is the reverse.
+// On the chip size_t is unsigned int. Here it is unsigned long.
 inline unsigned long min(unsigned a, unsigned long b) { return b < a ? b : a; }
 inline unsigned long min(unsigned long a, unsigned b) { return b < a ? b : a; }
 inline unsigned long max(unsigned a, unsigned long b) { return a < b ? b : a; }

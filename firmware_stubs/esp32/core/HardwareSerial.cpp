@@ -18,7 +18,7 @@ struct DefaultPins {
 };
 
 DefaultPins defaultPins(int port) {
-#if CONFIG_IDF_TARGET_ESP32
+#if CONFIG_IDF_TARGET_ESP32 && SIM_CORE_VERSION >= 3
   if (port == 2 && host_serial_has_older_wiring()) return {16, 17};
 #endif
 #if SOC_UART_NUM > 2

@@ -6,8 +6,8 @@
 #if CONFIG_IDF_TARGET_ESP32
 #define RX1 (gpio_num_t)26
 #define TX1 (gpio_num_t)27
-#define RX2 (gpio_num_t)4
-#define TX2 (gpio_num_t)25
+#define RX2 (gpio_num_t)(SIM_CORE_VERSION == 2 ? 16 : 4)
+#define TX2 (gpio_num_t)(SIM_CORE_VERSION == 2 ? 17 : 25)
 #elif CONFIG_IDF_TARGET_ESP32S3
 #define RX1 (gpio_num_t)15
 #define TX1 (gpio_num_t)16

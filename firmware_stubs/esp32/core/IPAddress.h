@@ -2,6 +2,13 @@
 #pragma once
 #include "Print.h"
 
+// Whichever of unsigned int and unsigned long is not uint32_t.
+#if SIM_CORE_VERSION == 2
+typedef unsigned long SimOtherUint32;
+#else
+typedef unsigned int SimOtherUint32;
+#endif
+
 class IPAddress : public Printable {
 public:
   IPAddress() : IPAddress(0, 0, 0, 0) {}
@@ -9,7 +16,7 @@ public:
       : parts_{first, second, third, fourth} {}
   IPAddress(uint32_t address) { memcpy(parts_, &address, sizeof parts_); }
   IPAddress(int address) : IPAddress((uint32_t)address) {}
-  IPAddress(unsigned long address) : IPAddress((uint32_t)address) {}
+  IPAddress(SimOtherUint32 address) : IPAddress((uint32_t)address) {}
   IPAddress(const uint8_t *parts) { memcpy(parts_, parts, sizeof parts_); }
   IPAddress(const char *text) : IPAddress() { fromString(text); }
 

@@ -14,7 +14,9 @@ void analogReadResolution(uint8_t bits);
 void analogSetWidth(uint8_t bits);
 void analogSetAttenuation(adc_attenuation_t attenuation);
 void analogSetPinAttenuation(uint8_t pin, adc_attenuation_t attenuation);
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 bool adcAttachPin(uint8_t pin);
+#endif
 int8_t digitalPinToAnalogChannel(uint8_t pin);
 
 int hallRead(void) SIM_NOT_SIMULATED;

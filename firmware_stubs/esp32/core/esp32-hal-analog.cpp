@@ -1,4 +1,5 @@
 // The ADC, the DAC and the touch pads.
+#define SIM_ALL_VERSIONS
 #include "Arduino.h"
 #include "sim/callback.h"
 #include "sim/pins.h"

@@ -1,3 +1,4 @@
+#define SIM_ALL_VERSIONS
 #include "esp32-hal-ledc.h"
 
 #include "sim/callback.h"

@@ -18,7 +18,7 @@ uint32_t ledcReadFreq(uint8_t target);
 uint32_t ledcChangeFrequency(uint8_t target, uint32_t frequency_hz, uint8_t bits);
 void analogWrite(uint8_t pin, int duty);
 
-// Version 3
+#if SIM_CORE_VERSION >= 3 || defined(SIM_ALL_VERSIONS)
 bool ledcAttach(uint8_t pin, uint32_t frequency_hz, uint8_t bits);
 bool ledcAttachChannel(uint8_t pin, uint32_t frequency_hz, uint8_t bits, uint8_t channel);
 bool ledcWriteChannel(uint8_t channel, uint32_t duty);
@@ -30,18 +30,22 @@ bool ledcFadeWithInterruptArg(uint8_t pin, uint32_t from, uint32_t to, int durat
                               void (*handler)(void *), void *argument);
 void analogWriteFrequency(uint8_t pin, uint32_t frequency_hz);
 void analogWriteResolution(uint8_t pin, uint8_t bits);
+#endif
 
-// Version 2
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 uint32_t ledcSetup(uint8_t channel, uint32_t frequency_hz, uint8_t bits);
 void ledcAttachPin(uint8_t pin, uint8_t channel);
 void ledcDetachPin(uint8_t pin);
+#endif
 
 #ifdef __cplusplus
 }
 
 extern "C++" {
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 void analogWriteFrequency(uint32_t frequency_hz);
 void analogWriteResolution(uint8_t bits);
+#endif
 
 void tone(uint8_t pin, unsigned int frequency_hz, unsigned long duration_ms = 0);
 void noTone(uint8_t pin);

@@ -1,3 +1,4 @@
+#define SIM_ALL_VERSIONS
 #include "Arduino.h"
 
 extern "C" {
@@ -37,7 +38,7 @@ bool rmtRead(int pin, rmt_data_t *symbols, size_t *count, uint32_t timeout_ms) {
   return rmtReadAsync(pin, symbols, count) && waitFor(pin, timeout_ms);
 }
 
-void rgbLedWrite(uint8_t pin, uint8_t red, uint8_t green, uint8_t blue) {
+void neopixelWrite(uint8_t pin, uint8_t red, uint8_t green, uint8_t blue) {
 #ifdef RGB_BUILTIN
   if (pin == RGB_BUILTIN) pin -= SOC_GPIO_PIN_COUNT;
 #endif

@@ -30,7 +30,7 @@ typedef union {
 #define RMT_WAIT_FOR_EVER UINT32_MAX
 #define RMT_SYMBOLS_OF(symbols) (sizeof(symbols) / sizeof(rmt_data_t))
 
-// Version 3
+#if SIM_CORE_VERSION >= 3 || defined(SIM_ALL_VERSIONS)
 bool rmtInit(int pin, rmt_ch_dir_t direction, rmt_reserve_memsize_t blocks, uint32_t frequency_hz);
 bool rmtDeinit(int pin);
 bool rmtSetEOT(int pin, uint8_t level);
@@ -44,20 +44,26 @@ bool rmtReceiveCompleted(int pin);
 bool rmtWriteLooping(int pin, rmt_data_t *symbols, size_t count) SIM_NOT_SIMULATED;
 bool rmtSetCarrier(int pin, bool is_on, bool level, uint32_t frequency_hz, float duty) SIM_NOT_SIMULATED;
 bool rmtSetRxMinThreshold(int pin, uint8_t ticks) SIM_NOT_SIMULATED;
-void rgbLedWrite(uint8_t pin, uint8_t red, uint8_t green, uint8_t blue);
+#endif
+void neopixelWrite(uint8_t pin, uint8_t red, uint8_t green, uint8_t blue);
+#if SIM_CORE_VERSION >= 3
+#define rgbLedWrite neopixelWrite
+#endif
 
-// Version 2
-#define neopixelWrite rgbLedWrite
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 typedef struct rmt_obj_s rmt_obj_t;
 float rmtSetTick(rmt_obj_t *rmt, float tick_ns);
 bool rmtWriteBlocking(rmt_obj_t *rmt, rmt_data_t *symbols, size_t count);
+#endif
 
 #ifdef __cplusplus
 }
 
 extern "C++" {
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 rmt_obj_t *rmtInit(int pin, bool sends, rmt_reserve_memsize_t blocks);
 bool rmtWrite(rmt_obj_t *rmt, rmt_data_t *symbols, size_t count);
 bool rmtDeinit(rmt_obj_t *rmt);
+#endif
 }
 #endif

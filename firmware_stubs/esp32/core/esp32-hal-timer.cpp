@@ -1,3 +1,4 @@
+#define SIM_ALL_VERSIONS
 #include "Arduino.h"
 #include "sim/callback.h"
 

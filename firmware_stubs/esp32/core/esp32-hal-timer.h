@@ -19,14 +19,15 @@ uint64_t timerReadMillis(hw_timer_t *timer);
 double timerReadSeconds(hw_timer_t *timer);
 void timerDetachInterrupt(hw_timer_t *timer);
 
-// Version 3
+#if SIM_CORE_VERSION >= 3 || defined(SIM_ALL_VERSIONS)
 hw_timer_t *timerBegin(uint32_t frequency_hz);
 uint32_t timerGetFrequency(hw_timer_t *timer);
 void timerAttachInterrupt(hw_timer_t *timer, void (*handler)(void));
 void timerAttachInterruptArg(hw_timer_t *timer, void (*handler)(void *), void *argument);
 void timerAlarm(hw_timer_t *timer, uint64_t count, bool reloads, uint64_t reload_count);
+#endif
 
-// Version 2
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 #define timerReadMilis timerReadMillis
 void timerAlarmWrite(hw_timer_t *timer, uint64_t count, bool reloads);
 void timerAlarmEnable(hw_timer_t *timer);
@@ -38,12 +39,15 @@ bool timerGetAutoReload(hw_timer_t *timer);
 void timerSetDivider(hw_timer_t *timer, uint16_t divider);
 uint16_t timerGetDivider(hw_timer_t *timer);
 bool timerStarted(hw_timer_t *timer);
+#endif
 
 #ifdef __cplusplus
 }
 
 extern "C++" {
+#if SIM_CORE_VERSION == 2 || defined(SIM_ALL_VERSIONS)
 hw_timer_t *timerBegin(uint8_t number, uint16_t divider, bool counts_up);
 void timerAttachInterrupt(hw_timer_t *timer, void (*handler)(void), bool on_edge);
+#endif
 }
 #endif

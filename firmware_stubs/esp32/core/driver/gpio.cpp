@@ -199,7 +199,7 @@ void digitalWrite(uint8_t pin, uint8_t level) {
   if (pin == RGB_BUILTIN) {
     is_rgb_lit = level;
     uint8_t each = level ? RGB_BRIGHTNESS : 0;
-    return rgbLedWrite(pin, each, each, each);
+    return neopixelWrite(pin, each, each, each);
   }
 #endif
   gpio_set_level((gpio_num_t)pin, level);

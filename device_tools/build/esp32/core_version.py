@@ -1,0 +1,72 @@
+"""Chooses between versions 2 and 3 of the Arduino-ESP32 core, whose calls and integer types differ."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from device_tools.build.result import Diagnostic
+from device_tools.project import Project
+from device_tools.support.snapshot import read_source
+
+NEWEST, OLDER = 3, 2
+UNKNOWN_NAME = re.compile(
+    r"(?:undeclared (?:identifier|function)|unknown type name|incomplete type) '(?:struct )?(\w+)'"
+    r"(?:; did you mean '(\w+)')?"
+)
+
+_ONLY_IN = {
+    OLDER: re.compile(
+        r"ledc(?:Setup|AttachPin|DetachPin)|timerAlarm(?:Write|Enabled?|Disable|Read)|timerStarted"
+        r"|timer[GS]et(?:AutoReload|Divider)|rmt(?:SetTick|WriteBlocking|_obj_t)|adcAttachPin"
+    ),
+    NEWEST: re.compile(
+        r"ledc(?:Attach|AttachChannel|WriteChannel|Detach|OutputInvert|Fade\w*)|rgbLedWrite"
+        r"|timer(?:Alarm|GetFrequency|AttachInterruptArg)|esp_task_wdt_(?:config_t|reconfigure)"
+    ),
+}
+_OTHER_VERSION = "A sketch can use the calls of one version only"
+# Errors that the other version would give too.
+_OF_ANY_VERSION = re.compile(r"^expected |^extraneous |No such file or directory|^undefined reference")
+
+
+def pinned_version(project: Project) -> int | None:
+    """The major version that aily's board package, platformio.ini or sketch.yaml asks for."""
+    found = None
+    if project.aily:
+        needs = project.aily.packages.board.json("package.json").get("boardDependencies")
+        sdk = needs.get("@aily-project/sdk-esp32") if isinstance(needs, dict) else None
+        found = re.match(r"\D*(\d+)", str(sdk))
+    elif environment := project.environment:
+        packages = " ".join(each.text for each in environment.values("platform_packages"))
+        platform = " ".join(each.text for each in environment.values("platform"))
+        # PlatformIO calls the core's 2.0.17 3.20017.
+        found = re.search(r"framework-arduinoespressif32\s*@\s*(?:[~^]?3\.(?=\d{5})|\S+#)(\d)", packages)
+        if not found and "pioarduino" in platform:
+            return NEWEST
+        if not found and re.search(r"espressif32\s*@\s*[~^=]?\s*[1-6]\b", platform):
+            return OLDER
+    elif file := project.file("sketch.yaml"):
+        versions = set(re.findall(rb"platform:\s*esp32:esp32\s*\((\d)", read_source(str(file)) or b""))
+        found = re.match(r"(\d)", versions.pop().decode()) if len(versions) == 1 else None
+    return min(max(int(found[1]), OLDER), NEWEST) if found else None
+
+
+def may_fit_older(diagnostics: Sequence[Diagnostic]) -> bool:
+    """Whether a build that failed with these on version 3 is worth trying on version 2."""
+
+    def may_pass(error: Diagnostic) -> bool:
+        if _OTHER_VERSION in error.message:
+            return True
+        is_of_any = UNKNOWN_NAME.search(error.message) or _OF_ANY_VERSION.search(error.message)
+        return not (error.not_simulated or is_of_any)
+
+    return all(may_pass(each) for each in diagnostics if each.severity == "error")
+
+
+def explained(diagnostic: Diagnostic, version: int) -> Diagnostic | None:
+    """The error with its reason, if it is for a name that only the other version has."""
+    other, unknown = NEWEST + OLDER - version, UNKNOWN_NAME.search(diagnostic.message)
+    if not (unknown and _ONLY_IN[other].fullmatch(name := unknown[1])):
+        return None
+    reason = f"{name} is only in version {other} of the ESP32 core, and this build is for version {version}"
+    return replace(diagnostic, message=f"{reason}. {_OTHER_VERSION}")
