@@ -4,8 +4,12 @@ from contextlib import ExitStack, closing
 from textwrap import dedent
 
 from simulator.api_level.micropython.program import Program
+from simulator.boards.catalog import find_board
+from simulator.boards.pico import PICO
+from simulator.circuit.diagram import parse_diagram
 from simulator.engines import install_micropython
-from tests.circuits import Running, wire
+from simulator.parts.assemble import assemble
+from tests.circuits import Running, diagram_text
 
 
 class Board(Running):
@@ -29,7 +33,12 @@ class Boards(ExitStack):
     """The `micropython` fixture. `parts` and `wires` are as for `diagram_text`."""
 
     def start(self, main: str, parts=None, wires="", *, board="esp32", files=None) -> Board:
-        device = self.enter_context(closing(Board(wire(parts or {}, wires, board))))
+        """`board` is a board's name, or one of the Pico's part types."""
+        name = "pico" if board in PICO.part_types else board
+        text = diagram_text(parts or {}, wires, name)
+        if name != board:
+            text = text.replace(PICO.part_types[0], board)
+        device = self.enter_context(closing(Board(assemble(parse_diagram(text), find_board(name)))))
         sources = {"main.py": main, **(files or {})}
         install_micropython(
             device.board, Program({name: dedent(text).encode() for name, text in sources.items()})

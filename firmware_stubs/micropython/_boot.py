@@ -7,6 +7,7 @@ from collections import namedtuple
 
 import __main__
 import _console
+import _program
 import micropython
 from _host import call, facts, handlers, native_os, replace, report, traceback_of
 
@@ -52,13 +53,12 @@ def _adapt():
     replace(micropython, "schedule", _schedule)
     replace(micropython, "kbd_intr", _console.set_interrupt_byte)
     sys.modules["micropython"] = _MicroPython()
-    # The interpreter takes `utime` for its own built-in `time`, whatever files there are.
     sys.path[:] = ["/.frozen"]
-    for name in ("time", "os", "select"):
-        sys.modules["u" + name] = __import__(name)
     # These names would find the interpreter's own modules before any file.
     for name in ("hashlib", "machine", "os", "select", "time"):
         sys.modules["u" + name] = __import__(name)
+    if facts["port"] == "rp2":
+        __import__("_match")
     sys.argv.clear()
     sys.path[:] = ["", "/.frozen", "/lib"]
     __main__.__dict__.clear()
@@ -70,7 +70,7 @@ def execute(action, *arguments):
     try:
         try:
             _console.set_interrupt_byte(3)
-            action(*arguments)
+            _program.run(action, *arguments)
         finally:
             _console.set_interrupt_byte(-1)
     except BaseException as error:
@@ -92,6 +92,7 @@ def _run_file(name):
 
 def run():
     _adapt()
+    call("core.end_loading", None)
     if not call("core.skips_start_files"):
         _run_file("boot.py")
         if not facts["is_raw"]:

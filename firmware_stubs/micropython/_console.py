@@ -2,6 +2,7 @@
 
 import io
 
+import _program
 from _host import call, send, wait_for
 
 POLL_REQUEST, READABLE, WRITABLE = 3, 1, 4
@@ -69,7 +70,7 @@ class _Text(_Bytes):
         line = b""
         while not line.endswith(b"\n"):
             line += read_some(256, b"\r\n").replace(b"\r", b"\n")
-        return line.decode()
+        return _program.make(bytes.decode, line)
 
     def write(self, data):
         data = bytes(memoryview(data))

@@ -23,6 +23,7 @@ from micropython import heap_lock, heap_unlock
 from uctypes import addressof, bytearray_at
 
 sys.path.extend(_path)
+import _program
 
 words = array("i", [0] * 7)
 """The simulator's clock. simulator/api_level/micropython/binary.py has the layout."""
@@ -122,6 +123,11 @@ def need_heap():
         raise MemoryError("memory allocation failed, heap is locked")
 
 
+def for_program(data):
+    """A copy of a stub's resulting bytes in the program's heap. None stays None."""
+    return data and _program.make(bytes, memoryview(data))
+
+
 def call_hard(handler, argument):
     """As a hard interrupt does. False if it raised an exception, after which a chip calls it no more."""
     try:
@@ -141,6 +147,12 @@ def replace(module, name, value):
     """In a built-in module."""
     _replacements.append(value)
     call("core.replace", id(module.__dict__), id(name), id(value))
+
+
+def add_methods(kind, methods):
+    """To a built-in type. They take the place of those that it has."""
+    _replacements.append(methods)
+    call("core.set_methods", id(kind), id(methods))
 
 
 def traceback_of(error):

@@ -1,6 +1,7 @@
 """The friendly, paste, raw and raw-paste REPL."""
 
 import __main__
+import _program
 from _boot import VERSION, execute
 from _console import edit_line, read_byte, read_some, write
 from _host import call, facts, traceback_of
@@ -11,7 +12,7 @@ _BLOCKS = (b"if", b"while", b"for", b"try", b"with", b"def", b"class", b"async")
 
 
 def _compile_and_run(source, mode):
-    exec(compile(source, "<stdin>", mode), __main__.__dict__)
+    _program.run(exec, _program.run(compile, source, "<stdin>", mode), __main__.__dict__)
 
 
 def _run(source, mode="exec", end=b"", error=None):

@@ -4,9 +4,6 @@ from time import sleep_ms
 
 from _host import IS_ESP32, call, facts, refuse, refusing, send
 
-if not (IS_ESP32 or facts["build"].endswith("_W")):
-    raise ImportError("no module named 'network'")
-
 STA_IF, AP_IF = 0, 1
 if IS_ESP32:
     STAT_IDLE, STAT_CONNECTING, STAT_GOT_IP = 1000, 1001, 1010
@@ -105,6 +102,10 @@ class WLAN:
         if IS_ESP32 and not (security is auth is channel is None):
             raise TypeError("extra keyword arguments given")
         self._require_station("Wifi Not Started")
+        if IS_ESP32 and call("wifi.link") == "joining":
+            # ESP-IDF takes neither new settings nor another attempt while it connects.
+            has_settings = ssid is not None or key is not None or bssid is not None
+            raise OSError("Wifi Internal State Error" if has_settings else "Wifi Internal Error")
         name = self._own("ssid") if ssid is None else _text(ssid)
         if key is not None:
             _text(key)

@@ -3,7 +3,7 @@
 import errno
 import io
 
-from _host import IS_ESP32, call, refuse, send, wait_for
+from _host import for_program, IS_ESP32, call, refuse, send, wait_for
 
 AF_INET, AF_INET6 = 2, 10
 SOCK_STREAM, SOCK_DGRAM, SOCK_RAW = 1, 2, 3
@@ -163,7 +163,7 @@ class socket(io.IOBase):
         return self._when_ready("sockets.read", most, stops_at_line_end)
 
     def recv(self, bufsize):
-        return _or_again(self._receive(bufsize))
+        return for_program(_or_again(self._receive(bufsize)))
 
     def recvfrom(self, bufsize):
         sender = tuple(_or_again(self._when_ready("sockets.sender"))) if self._is_udp else self._remote
@@ -179,13 +179,13 @@ class socket(io.IOBase):
         return data
 
     def read(self, size=-1):
-        return self._gather(-1 if size is None else size, False)
+        return for_program(self._gather(-1 if size is None else size, False))
 
     def readline(self, size=-1):
-        return self._gather(size, True)
+        return for_program(self._gather(size, True))
 
     def readinto(self, buf, nbytes=None):
-        data = self.read(len(buf) if nbytes is None else min(nbytes, len(buf)))
+        data = self._gather(len(buf) if nbytes is None else min(nbytes, len(buf)), False)
         if data is None:
             return None
         buf[: len(data)] = data

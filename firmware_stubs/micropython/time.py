@@ -1,8 +1,8 @@
 """Virtual time."""
 
+import _program
 from _host import call as _call
 from _host import native_time as _native
-from _host import need_heap as _need_heap
 from _host import words as _words
 
 ticks_add, ticks_diff = _native.ticks_add, _native.ticks_diff
@@ -21,8 +21,7 @@ def sleep_us(us):
 
 
 def sleep(seconds):
-    # The chip's floats have single precision, in which 0.29 s is not a hair short of 290 ms.
-    sleep_ms(int(1000.0 * seconds + 1e-6))
+    sleep_ms(int(1000.0 * seconds))
 
 
 # Each has one jump, so that no two readings are at the same time.
@@ -41,17 +40,15 @@ def ticks_cpu():
 
 
 def time_ns():
-    _need_heap()
-    return _call("clock.time_ns") // 1000 * 1000
+    return _program.make(int, str(_call("clock.time_ns") // 1000 * 1000))
 
 
 def time():
-    return time_ns() // 1_000_000_000
+    return _program.make(int, str(_call("clock.time_ns") // 1_000_000_000))
 
 
 def gmtime(seconds=None):
-    _need_heap()
-    return tuple(_call("clock.calendar", seconds))
+    return _program.make(tuple, _call("clock.calendar", seconds))
 
 
 localtime = gmtime

@@ -43,6 +43,16 @@ _NEWLIB_ERRORS = _LINUX_ERRORS | {
     "ENOTCONN": 128,
 }
 
+_NOT_ON_RP2 = ("aioespnow", "apa106", "btree", "espnow", "flashbdev", "umqtt", "upysh")
+_NEED_RADIO = (
+    *("aioble", "bluetooth", "lwip", "mip", "network", "ntptime", "requests"),
+    *("socket", "ssl", "tls", "urequests", "webrepl", "websocket"),
+)
+_RP2_PINS = {
+    **{f"GP{number}": number for number in (*range(23), 26, 27, 28)},
+    **{f"GPIO{number}": number for number in range(30)},
+}
+
 
 @dataclass(frozen=True)
 class Port:
@@ -65,8 +75,14 @@ class Port:
     """SCK, MOSI and MISO."""
     uart_pins: Mapping[int, tuple[int | None, int | None]]
     """TX and RX."""
+    heap_areas_bytes: tuple[int, ...]
+    """The total and the largest new split that `micropython.mem_info()` shows, without PSRAM."""
+    absent_modules: tuple[str, ...]
+    """Those that another board's firmware has. From the manifests and mpconfigport.h."""
     absent_pins: range = range(0)
     named_pins: Mapping[str, int] = field(default_factory=dict)
+    radio_pins: range = range(0)
+    """The numbers, in `named_pins` alone, of the pins that are on the radio chip."""
 
     @property
     def is_esp32(self) -> bool:
@@ -86,6 +102,8 @@ _ESP32 = Port(
     i2c_pins={0: (18, 19), 1: (25, 26)},
     spi_pins={1: (14, 13, 12), 2: (18, 23, 19)},
     uart_pins={0: (1, 3), 1: (10, 9), 2: (17, 16)},
+    heap_areas_bytes=(56_000, 110_592),
+    absent_modules=("aioble", "lwip"),
 )
 _PICO = Port(
     "rp2",
@@ -100,18 +118,23 @@ _PICO = Port(
     i2c_pins={0: (5, 4), 1: (7, 6)},
     spi_pins={0: (18, 19, 16), 1: (10, 11, 8)},
     uart_pins={0: (0, 1), 1: (4, 5)},
-    named_pins={"LED": 25, **{f"{way}{number}": number for way in ("GP", "GPIO") for number in range(30)}},
+    heap_areas_bytes=(233_024,),
+    absent_modules=(*_NOT_ON_RP2, *_NEED_RADIO),
+    named_pins={**_RP2_PINS, "GP25": 25, "LED": 25},
 )
 PICO_W = replace(
     _PICO,
     machine="Raspberry Pi Pico W with RP2040",
     build="RPI_PICO_W",
     disk_bytes=848 * 1024,
-    named_pins={**_PICO.named_pins, "WL_GPIO0": 25},
+    heap_areas_bytes=(205_440,),
+    absent_modules=_NOT_ON_RP2,
+    named_pins={**_RP2_PINS, "LED": 32, "WL_GPIO0": 32, "WL_GPIO1": 33, "WL_GPIO2": 34},
+    radio_pins=range(32, 35),
 )
-_BY_BOARD = {
+_BY_MCU = {
     "esp32": _ESP32,
-    "esp32-c3": replace(
+    "esp32c3": replace(
         _ESP32,
         machine="ESP32C3 module with ESP32C3",
         build="ESP32_GENERIC_C3",
@@ -119,9 +142,10 @@ _BY_BOARD = {
         i2c_pins={0: (9, 8)},
         spi_pins={1: (6, 7, 2)},
         uart_pins={0: (21, 20), 1: (10, 9)},
+        heap_areas_bytes=(64_000, 114_688),
         absent_pins=range(14, 18),
     ),
-    "esp32-s3": replace(
+    "esp32s3": replace(
         _ESP32,
         machine="Generic ESP32S3 module with ESP32S3",
         build="ESP32_GENERIC_S3",
@@ -129,11 +153,12 @@ _BY_BOARD = {
         i2c_pins={0: (9, 8), 1: (9, 8)},
         spi_pins={1: (12, 11, 13), 2: (36, 35, 37)},
         uart_pins={0: (43, 44), 1: (10, 9), 2: (None, None)},
+        heap_areas_bytes=(64_000, 188_352),
         absent_pins=range(26, 33),
     ),
-    "pico": _PICO,
+    "rp2040": _PICO,
 }
 
 
-def port_of(board_name: str, part_type: str = "") -> Port:
-    return PICO_W if part_type == "board-pi-pico-w" else _BY_BOARD[board_name]
+def port_of(mcu: str, part_type: str = "") -> Port:
+    return PICO_W if part_type == "board-pi-pico-w" else _BY_MCU[mcu]

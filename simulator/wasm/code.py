@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
-I32 = 0x7F
-IF, END, CALL, CALL_INDIRECT, DROP = 0x04, 0x0B, 0x10, 0x11, 0x1A
+I32, NO_RESULT = 0x7F, 0x40
+ADD, SUBTRACT, MULTIPLY, SHIFT_RIGHT = b"\x6a", b"\x6b", b"\x6c", b"\x76"
+AND, OR, EQUAL, BELOW, ABOVE, AT_MOST = b"\x71", b"\x72", b"\x46", b"\x49", b"\x4b", b"\x4c"
+"""BELOW and ABOVE are unsigned, and AT_MOST is signed."""
+IF, ELSE, END, CALL, CALL_INDIRECT, DROP = 0x04, 0x05, 0x0B, 0x10, 0x11, 0x1A
 LOCAL_GET, LOCAL_SET, LOCAL_TEE, LOAD, STORE, CONSTANT = 0x20, 0x21, 0x22, 0x28, 0x36, 0x41
+LOAD_BYTE = 0x2D
+_ALIGNMENTS = {LOAD: [2], STORE: [2], LOAD_BYTE: [0]}
 _TYPES, _IMPORTS, _FUNCTIONS, _CODE, _HEADER_BYTES = 1, 2, 3, 10, 8
 _BRANCH_TABLE, _TYPED_SELECT, _TRY_TABLE, _PREFIX, _FIRST_UNTAGGED_CATCH = 0x0E, 0x1C, 0x1F, 0xFC, 2
 _NUMBERS = {
@@ -25,7 +30,7 @@ def number(value: int) -> bytes:
 
 def instruction(opcode: int, value: int) -> bytes:
     """The value of a load or a store is its offset."""
-    return bytes([opcode, 2] if opcode in (LOAD, STORE) else [opcode]) + number(value)
+    return bytes([opcode, *_ALIGNMENTS.get(opcode, ())]) + number(value)
 
 
 class Reader:
@@ -83,6 +88,11 @@ class Function:
             found.append(reader.instruction())
         return found
 
+    def add_local(self, kind: int) -> int:
+        """Returns its index."""
+        self.locals.append((1, kind))
+        return len(self.parameters) + sum(count for count, _ in self.locals) - 1
+
 
 class Binary:
     """A module that imports only functions."""
@@ -109,6 +119,13 @@ class Binary:
             body = Reader(bodies.sized())
             runs = [(body.number(), body.number()) for _ in range(body.number())]
             self.functions[index] = Function(self.types[self.type_of[index]][0], runs, body.data[body.at :])
+
+    def replace(self, index: int, old: bytes, new: bytes, *, times: int = 1) -> None:
+        """Replaces code in one function. Raises AssertionError unless it is there exactly that often."""
+        function = self.functions[index]
+        if (found := function.code.count(old)) != times:
+            raise AssertionError(f"Function {index} has the code {old.hex()} {found} times, not {times}.")
+        function.code = function.code.replace(old, new)
 
     def __bytes__(self) -> bytes:
         code = bytearray(number(len(self.functions)))

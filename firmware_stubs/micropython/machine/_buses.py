@@ -1,6 +1,6 @@
 """I2C and SPI."""
 
-from _host import IS_ESP32, call, fill, need_heap, refuse, send, size_of
+from _host import for_program, IS_ESP32, call, fill, need_heap, refuse, send, size_of
 
 from ._pin import number_of
 
@@ -14,7 +14,7 @@ class _I2c:
 
     def readfrom(self, addr, nbytes, stop=True):
         need_heap()
-        return call("i2c.read", self._bus, addr, nbytes, bool(stop))
+        return for_program(call("i2c.read", self._bus, addr, nbytes, bool(stop)))
 
     def readfrom_into(self, addr, buf, stop=True):
         fill(buf, call("i2c.read", self._bus, addr, size_of(buf), bool(stop)))
@@ -33,7 +33,7 @@ class _I2c:
 
     def readfrom_mem(self, addr, memaddr, nbytes, *, addrsize=8):
         need_heap()
-        return send("i2c.read_memory", self._address(memaddr, addrsize), self._bus, addr, nbytes)
+        return for_program(send("i2c.read_memory", self._address(memaddr, addrsize), self._bus, addr, nbytes))
 
     def readfrom_mem_into(self, addr, memaddr, buf, *, addrsize=8):
         fill(buf, send("i2c.read_memory", self._address(memaddr, addrsize), self._bus, addr, size_of(buf)))
@@ -146,7 +146,7 @@ class _Spi:
 
     def read(self, nbytes, write=0):
         need_heap()
-        return self._send("spi.transfer", bytes((write & 0xFF,)) * nbytes)
+        return for_program(self._send("spi.transfer", bytes((write & 0xFF,)) * nbytes))
 
     def readinto(self, buf, write=0):
         fill(buf, self._send("spi.transfer", bytes((write & 0xFF,)) * size_of(buf)))

@@ -1,6 +1,7 @@
 """Timer, RTC and WDT."""
 
-from _host import IS_ESP32, call, call_hard, handlers, need_heap, send
+import _program
+from _host import IS_ESP32, call, call_hard, handlers, send
 
 _timers = {}
 _starts = 0
@@ -61,10 +62,9 @@ class RTC:
 
     def datetime(self, moment=None):
         if moment is None:
-            need_heap()
             seconds, microseconds = divmod(call("clock.time_ns") // 1000, 1_000_000)
             now = call("clock.calendar", seconds)
-            return now[0], now[1], now[2], now[6], now[3], now[4], now[5], microseconds * IS_ESP32
+            return _program.make(tuple, now[:3] + now[6:7] + now[3:6] + [microseconds * IS_ESP32])
         if len(moment) != 8:
             raise ValueError("requested length 8 but object has length %d" % len(moment))
         call("clock.set_time", call("clock.seconds", *moment[:3], *moment[4:7]), moment[7] * IS_ESP32)

@@ -11,6 +11,10 @@ def number_of(pin):
     return pin._number if isinstance(pin, Pin) else pin
 
 
+def _find(pin):
+    return pin._number if isinstance(pin, Pin) else call("pins.find", pin)
+
+
 class _Irq:
     def __init__(self, pin):
         self._pin, self._handler, self._flags, self._trigger = pin, None, 0, 0
@@ -62,10 +66,10 @@ class Pin:
     def __new__(cls, id=None, *arguments, **options):
         if cls is not Pin:
             return object.__new__(cls)
-        return _pins.setdefault(call("pins.number", number_of(id)), object.__new__(cls))
+        return _pins.setdefault(_find(id), object.__new__(cls))
 
     def __init__(self, id, *arguments, **options):
-        self._number = call("pins.number", number_of(id))
+        self._number = _find(id)
         if arguments or options:
             self.init(*arguments, **options)
 

@@ -2,7 +2,7 @@
 
 import io
 
-from _host import IS_ESP32, call, need_heap, refuse, send, wait_for
+from _host import for_program, IS_ESP32, call, need_heap, refuse, send, wait_for
 
 from ._pin import number_of
 
@@ -51,11 +51,11 @@ class UART(io.IOBase):
 
     def read(self, nbytes=None):
         need_heap()
-        return self._read(nbytes, False)
+        return for_program(self._read(nbytes, False))
 
     def readline(self, nbytes=None):
         need_heap()
-        return self._read(nbytes, True)
+        return for_program(self._read(nbytes, True))
 
     def readinto(self, buf, nbytes=None):
         data = self._read(len(buf) if nbytes is None else min(nbytes, len(buf)), False)

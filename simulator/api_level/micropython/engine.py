@@ -26,7 +26,7 @@ class MicroPythonEngine(ApiLevelEngine):
     def __init__(
         self, board: Board, listener: Listener, program: Program, *, part_type: str = "", start_ns: int = 0
     ) -> None:
-        self.port = port_of(board.name, part_type)
+        self.port = port_of(board.mcu, part_type)
         self.disk = Disk(self.port.disk_bytes, program.files)
         """It may be replaced before the first run, as by the disk of an engine that was switched off."""
         compiled()

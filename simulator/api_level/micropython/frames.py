@@ -10,10 +10,6 @@ from simulator.errors import FirmwareCrash
 
 Frame = tuple[str, int, str]
 """The file, the line and the function. Lists of them have the innermost first."""
-# From an exception buffer to two locals of mp_execute_bytecode: the buffer's address, and &code_state->ip.
-_SELF_OFFSET, _IP_FIELD_OFFSET = 276, 248
-_FUNCTION_TYPES = (24_164, 24_212)
-"""mp_type_fun_bc and mp_type_gen_wrap."""
 _VALUE_COUNT_OFFSET, _VALUES_OFFSET = 12, 20
 _JUMP_ON_THE_SPOT = b"\x42\x3e"
 """MP_BC_JUMP by -2, as `while True: pass` compiles."""
@@ -45,8 +41,8 @@ def code_states(interpreter: Interpreter) -> Iterator[int]:
         if not buffer:
             break
         with suppress(FirmwareCrash):
-            state = word(buffer + _IP_FIELD_OFFSET) - 4
-            if word(buffer + _SELF_OFFSET) == buffer and word(word(state)) in _FUNCTION_TYPES:
+            state = word(buffer + binary.IP_FIELD_OFFSET) - 4
+            if word(buffer + binary.SELF_OFFSET) == buffer and word(word(state)) in binary.FUNCTION_TYPES:
                 yield state
         buffer = word(buffer)
 

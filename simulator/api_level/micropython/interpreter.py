@@ -7,7 +7,13 @@ from typing import Any
 
 import wasmtime
 
-from simulator.api_level.micropython.binary import ROOTS_AT, ROOTS_PAGES, ROOTS_TOP_AT, compiled
+from simulator.api_level.micropython.binary import (
+    ADDED_PAGES,
+    FIXED_ROOTS_BYTES,
+    ROOTS_AT,
+    ROOTS_TOP_AT,
+    compiled,
+)
 from simulator.errors import FirmwareCrash
 from simulator.wasm.config import allocating
 from simulator.wasm.ffi import SLOT_BYTES, FastStore, slots_layout
@@ -34,9 +40,9 @@ class Interpreter:
         imports = [self._function(each.type, answer(each.name or "")) for each in module.imports]
         exports: Any = wasmtime.Instance(store, module, imports).exports(store)
         self._start, self._linear = exports["_start"], exports["memory"]
-        self._linear.grow(store, ROOTS_PAGES)
+        self._linear.grow(store, ADDED_PAGES)
         self._view = self._whole_memory()
-        self.set_word(ROOTS_TOP_AT, ROOTS_AT)
+        self.set_word(ROOTS_TOP_AT, ROOTS_AT + FIXED_ROOTS_BYTES)
 
     def run(self) -> None:
         """Raises what a host function raised. The instance is gone afterwards."""

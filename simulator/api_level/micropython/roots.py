@@ -10,8 +10,6 @@ from itertools import pairwise
 from simulator.wasm import code
 from simulator.wasm.code import CALL, CALL_INDIRECT, CONSTANT, I32, LOCAL_GET, Binary, Function, instruction
 
-_ADD, _SUBTRACT, _SHIFT_RIGHT = b"\x6a", b"\x6b", b"\x76"
-
 
 def expose_roots(binary: Binary, *, scanner: int, scan: int, vm: int, top_at: int, bottom: int) -> None:
     """The function `scanner` calls `scan(address, words)` for the C stack.
@@ -21,7 +19,7 @@ def expose_roots(binary: Binary, *, scanner: int, scan: int, vm: int, top_at: in
     The function `vm` is spared that, since it runs for long and would keep what the program has deleted.
     """
     top = instruction(CONSTANT, top_at) + instruction(code.LOAD, 0)
-    words = top + instruction(CONSTANT, bottom) + _SUBTRACT + instruction(CONSTANT, 2) + _SHIFT_RIGHT
+    words = top + instruction(CONSTANT, bottom) + code.SUBTRACT + instruction(CONSTANT, 2) + code.SHIFT_RIGHT
     own = binary.functions[scanner]
     own.code = instruction(CONSTANT, bottom) + words + instruction(CALL, scan) + own.code
 
@@ -82,5 +80,5 @@ def _mirror(
         else:
             new.append(each)
     entry = instruction(CONSTANT, top_at) + instruction(code.LOAD, 0) + instruction(code.LOCAL_TEE, base)
-    entry += instruction(CONSTANT, 4 * slots) + _ADD + instruction(code.LOCAL_SET, end)
+    entry += instruction(CONSTANT, 4 * slots) + code.ADD + instruction(code.LOCAL_SET, end)
     function.code = entry + b"".join(new)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from simulator.api_level.micropython import binary
 from simulator.api_level.micropython.bridge import REPLY_BYTES, Bridge
-from simulator.api_level.micropython.heap_lock import HeapLock
+from simulator.api_level.micropython.heap import Heap
 from simulator.api_level.micropython.interpreter import Interpreter
 from simulator.api_level.micropython.wasi import Wasi
 from simulator.errors import FirmwareCrash, NotSimulated
@@ -45,7 +45,7 @@ class Runtime:
         self._is_over = self._is_dispatching = self._may_have_missed_news = False
         self._dispatcher = self._keyboard_interrupt = self._granted_ns = 0
         self.interpreter = interpreter = Interpreter(self._answer, engine.give_way)
-        self.heap_lock = HeapLock(interpreter)
+        self.heap = Heap(interpreter, self.port.heap_areas_bytes)
         self._words = interpreter.span(binary.WORDS_AT, binary.LEVELS_AT - binary.WORDS_AT).cast("i")
         self.levels = interpreter.span(binary.LEVELS_AT, 64)
         """By GPIO, what `Pin.value()` reads without a call."""
@@ -76,6 +76,7 @@ class Runtime:
         self._dispatcher, self._keyboard_interrupt = dispatcher, keyboard_interrupt
         self._words[binary.NATIVE_NAME] = native_name
         self.interpreter.set_word(binary.STACK_LIMIT, _STACK_LIMIT_BYTES)
+        self.heap.separate_areas()
 
     # For host calls
 
@@ -152,10 +153,12 @@ class Runtime:
         return len(reply)
 
     def _asked(self) -> int:
-        """For 0 if the heap may be used though it is locked, or else because the budget is spent."""
-        if self._words[binary.WANTS_HEAP]:
-            self._words[binary.WANTS_HEAP] = 0
-            return int(not self.heap_lock.may_allocate())
+        """Answers the allocator's question. If there is none, the budget is spent."""
+        if question := self._words[binary.QUESTION]:
+            self._words[binary.QUESTION] = 0
+            if question == binary.IS_STUB_RUNNING:
+                return int(self.heap.is_stub_running())
+            return int(not self.heap.may_allocate_while_locked())
         self._charge()
         self._grant()
         return 0
@@ -188,6 +191,7 @@ class Runtime:
         interpreter = self.interpreter
         if self.is_interrupted:
             self.is_interrupted = False
+            self.heap.end_loading()
             interpreter.set_word(self._keyboard_interrupt + _TRACEBACK_OFFSET, 0)
             self._exception[0] = self._keyboard_interrupt
         if self._has_callback() and not self._is_dispatching:

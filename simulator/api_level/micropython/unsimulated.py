@@ -1,8 +1,18 @@
-"""The modules that a port has and the simulator lacks. Each imports, and ends the run at its first use."""
+"""The modules that the simulator lacks. If the port has one, it imports, and using it ends the run."""
 
-MODULES = {
-    "": ("_thread", "bluetooth", "aioble", "btree", "cryptolib", "mip", "webrepl", "websocket"),
-    "esp32": ("espnow", "aioespnow", "apa106", "flashbdev"),
-    "rp2": ("lwip",),
-}
-"""By port, with those of every port under ""."""
+MODULES = (
+    "_thread",
+    "aioble",
+    "aioespnow",
+    "apa106",
+    "bluetooth",
+    "btree",
+    "cryptolib",
+    "espnow",
+    "flashbdev",
+    "lwip",
+    "mip",
+    "upysh",
+    "webrepl",
+    "websocket",
+)

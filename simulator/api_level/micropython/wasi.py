@@ -43,7 +43,7 @@ class _Open:
 class Wasi:
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime, self._engine, self._disk = runtime, runtime.engine, runtime.engine.disk
-        self._frozen = frozen_entries(runtime.port.name)
+        self._frozen = frozen_entries(runtime.port.name, runtime.port.absent_modules)
         self._open: dict[int, _Open] = {}
         self._numbers = count(_ROOT_FD + 1)
         self._reserved_bytes = 0
@@ -142,6 +142,8 @@ class Wasi:
         content = b"" if path == _ENTROPY else self._get(path)
         if (content is None) != bool(how & _ONLY_FOLDER):
             raise ErrnoError("EISDIR" if content is None else "ENOTDIR")
+        if path in self._frozen and path.endswith(".py"):
+            self._runtime.heap.begin_loading(path)
         file = _Open(path, content, rights, appends=bool(flags & _APPEND))
         if how & _TRUNCATE:
             file.content, file.is_changed = b"", True

@@ -26,7 +26,7 @@ def test_adc_steps_attenuation_and_the_c3s_unusable_adc2(start):
         Serial.println(analogRead(3));
         Serial.println(analogReadMilliVolts(3));""",
         "a = ADC(3, atten=ADC.ATTN_11DB)\n"
-        "print(a.read(), ADC(5, atten=ADC.ATTN_11DB).read(), a.read_uv() // 1000, sep='\\n')\n"
+        "print(a.read())\ntry: ADC(5)\nexcept OSError: print(0)\nprint(a.read_uv() // 1000)\n"
         "a.atten(ADC.ATTN_6DB); print(a.read(), a.read_uv() // 1000, sep='\\n')",
     )
     device.hold_pin("3", 2.9)

@@ -3,6 +3,7 @@
 from simulator.api_level.hardware import adc
 from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.boards.esp32_chips import ESP_CHIPS
 
 ROOM_CELSIUS = 27
 _PICO_FIRST_ADC_PIN, _PICO_SENSOR, _PICO_SENSOR_VOLTS = 26, 4, 0.706
@@ -25,8 +26,16 @@ class Calls(HostCalls):
         number = owner.number(source)
         if self.engine.gpios[number].facts.adc is None:
             raise ValueError("invalid pin" if self.port.is_esp32 else "Pin doesn't have ADC capabilities")
+        if self._adc2_rule(number) == "unusable":
+            self.engine.note(f"GPIO{number} is on ADC2, which does not work on this chip. Use an ADC1 pin.")
+            raise OSError(-258, "ESP_ERR_INVALID_ARG")
         owner.init(number, "in", "", None)
         return number
+
+    def _adc2_rule(self, number: int) -> str | None:
+        """What the chip does with ADC2, if the pin is on that."""
+        channel = self.engine.gpios[number].facts.adc
+        return ESP_CHIPS[self.engine.board.mcu].adc2 if channel and channel[0] == 2 else None
 
     def read(self, number: int | None, attenuation: int) -> int:
         """In 12 bits."""
@@ -40,6 +49,9 @@ class Calls(HostCalls):
         if number is None:
             return _PICO_SENSOR_VOLTS
         engine = self.engine
+        if self._adc2_rule(number) == "taken by wifi" and self._is_wifi_on():
+            engine.note(f"GPIO{number} is on ADC2, which WiFi takes while it is on. Use an ADC1 pin.")
+            raise OSError(self.port.errors["ETIMEDOUT"], "ESP_ERR_TIMEOUT")
         return adc.sample(engine.gpios[number], engine.board.mcu, self._is_wifi_on, engine.note)
 
     def _is_wifi_on(self) -> bool:

@@ -14,6 +14,7 @@ from simulator.support.clock import NEVER_NS
 
 _ITEMS_OFFSET = 12
 """Of an array's items, and of a dictionary's table."""
+_METHODS_SLOT_OFFSET, _SLOTS_OFFSET, _DICTIONARY_BYTES = 19, 20, 16
 _PARSE_NODE_SHIFT, _QSTR_SHIFT = 4, 3
 _LOCKED_HEAP_HINT = (
     ". A handler with hard=True cannot make a float, a text, a list or any other object. "
@@ -60,7 +61,17 @@ class Calls(HostCalls):
         self.runtime.interpreter.write(address, self.runtime.bridge.held.pop(number))
 
     def add_static_class(self, address: int) -> None:
-        self.runtime.heap_lock.static_classes.add(address)
+        self.runtime.heap.static_classes.add(address)
+
+    def end_loading(self, stub: str | None) -> None:
+        self.runtime.heap.end_loading(stub)
+
+    def set_methods(self, kind: int, methods: int) -> None:
+        """Gives a built-in type the table of another dictionary. py/obj.h has the layout of a type."""
+        interpreter = self.runtime.interpreter
+        slot = interpreter.span(kind + _METHODS_SLOT_OFFSET, 1)[0]
+        own = interpreter.word(kind + _SLOTS_OFFSET + 4 * (slot - 1))
+        interpreter.write(own, bytes(interpreter.span(methods, _DICTIONARY_BYTES)))
 
     # Callbacks and waits
 
@@ -135,6 +146,23 @@ class Calls(HostCalls):
     def refuse(self, name: str) -> None:
         raise not_simulated(name)
 
+    def _hint(self, message: str) -> str:
+        if message.endswith("heap is locked"):
+            return _LOCKED_HEAP_HINT
+        if message.startswith("MemoryError"):
+            areas = self.port.heap_areas_bytes
+            return (
+                f". The heap of {self.port.build} has {sum(areas) // 1024} KiB, "
+                f"and no object can be larger than {max(areas) // 1024} KiB."
+            )
+        for name in self.port.absent_modules:
+            if message == f"ImportError: no module named '{name}'":
+                return (
+                    f". The firmware {self.port.build} does not have it. "
+                    "If it is a library, copy it into the project's lib folder."
+                )
+        return ""
+
     def uncaught(self, traceback: bytes) -> None:
         text = traceback.decode(errors="replace")
         message = "\n".join(each for each in text.splitlines()[1:] if not each.startswith('  File "'))
@@ -143,6 +171,6 @@ class Calls(HostCalls):
         if message.endswith("invalid micropython decorator"):
             error = not_simulated("@micropython.viper or an inline assembler")
         else:
-            hint = _LOCKED_HEAP_HINT * message.endswith("heap is locked")
+            hint = self._hint(message)
             error = FirmwareCrash(f"The program did not catch {(message or text.strip())[:2000]}{hint}")
         self.engine.fail(error, self.engine.position_of(frames))

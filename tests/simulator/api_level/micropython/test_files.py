@@ -55,10 +55,10 @@ def test_the_disk_fills_up(micropython):
     program = """
 def flood():
     for number in range(9999):
-        with open(str(number), "w") as file: file.write(bytes(100_000))
+        with open(str(number), "w") as file: file.write(bytes(50_000))
 def far():
     file = open("0", "w"); file.seek(2**29); file.write("x")
-attempt(flood); attempt(far); print(os.statvfs("/")[3] < 25)
+attempt(flood); attempt(far); print(os.statvfs("/")[3] < 13)
 """
     assert micropython.start(ATTEMPT + program).said() == ["28", "28", "True"]
 

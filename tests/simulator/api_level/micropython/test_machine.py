@@ -220,11 +220,12 @@ def test_a_dac_drives_an_adc_until_a_reset(start):
     assert board.said(150)[:4] == ["0", "660000", "3300000", "0"]
 
 
-def test_adc2_reads_nothing_while_wifi_is_on(start):
-    program = "import network; a = ADC(4); print(a.read()); network.WLAN().active(True); print(a.read())"
+def test_adc2_raises_while_wifi_is_on(start):
+    program = "import network; a = ADC(4); print(a.read()); network.WLAN().active(True)\n"
+    program += "try: a.read()\nexcept OSError as error: print(error.errno)"
     board = start(program, {}, "esp32:4=esp32:3V3")
-    assert board.said() == ["4095", "0"]
-    assert "WiFi takes while it is on, so it reads 0 at main.py:3" in board.circuit.findings[0]
+    assert board.said() == ["4095", "116"]
+    assert "WiFi takes while it is on" in board.circuit.findings[0]
 
 
 @pytest.mark.parametrize(("board", "said"), [("esp32", ["600", "100"]), ("esp32-s3", ["25000", "90000"])])

@@ -139,7 +139,7 @@ def test_native_code_runs_and_viper_is_refused(micropython):
 
 def test_the_docs_list_every_module_that_is_not_simulated():
     page = (Path(__file__).parents[4] / "docs" / "micropython.md").read_text("utf-8")
-    assert [name for names in MODULES.values() for name in names if f"`{name}`" not in page] == []
+    assert [name for name in MODULES if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize(

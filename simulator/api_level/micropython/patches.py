@@ -1,0 +1,157 @@
+"""Changes to the interpreter's WebAssembly, made as it first loads. Each must match as often as expected."""
+
+from simulator.api_level.micropython import binary
+from simulator.api_level.micropython.floats import use_single_precision
+from simulator.api_level.micropython.roots import expose_roots
+from simulator.wasm import code
+from simulator.wasm.code import (
+    CALL,
+    CONSTANT,
+    ELSE,
+    END,
+    I32,
+    IF,
+    LOAD,
+    LOCAL_GET,
+    LOCAL_SET,
+    NO_RESULT,
+    STORE,
+    Binary,
+    instruction,
+)
+
+_SCHED_YIELD, _COMPILE_DECORATED, _EXECUTE_BYTECODE, _GC_HELPER_COLLECT = 25, 198, 1010, 1284
+_GC_COLLECT_ROOT, _GC_COLLECT_END, _GC_INFO, _GC_ALLOC, _GC_REALLOC = 51, 52, 53, 54, 57
+_STATE = "41d48904"
+"""The instruction that gives the address of mp_state_ctx."""
+
+
+def patched(original: bytes) -> bytes:
+    module = Binary(original)
+    _charge_jumps(module)
+    _accept_native(module)
+    _ask_about_locked_heap(module)
+    _divide_heap(module)
+    use_single_precision(module)
+    expose_roots(
+        module,
+        scanner=_GC_HELPER_COLLECT,
+        scan=_GC_COLLECT_ROOT,
+        vm=_EXECUTE_BYTECODE,
+        top_at=binary.ROOTS_TOP_AT,
+        bottom=binary.ROOTS_AT,
+    )
+    return bytes(module)
+
+
+def _constant(value: int) -> bytes:
+    return instruction(CONSTANT, value)
+
+
+def _address(word: int) -> bytes:
+    return _constant(binary.WORDS_AT + 4 * word)
+
+
+def _get(word: int) -> bytes:
+    return _address(word) + instruction(LOAD, 0)
+
+
+def _set(word: int, value: bytes) -> bytes:
+    return _address(word) + value + instruction(STORE, 0)
+
+
+def _ask(question: int) -> bytes:
+    return _set(binary.QUESTION, _constant(question)) + instruction(CALL, _SCHED_YIELD)
+
+
+def _when(condition: bytes, action: bytes) -> bytes:
+    return condition + bytes([IF, NO_RESULT]) + action + bytes([END])
+
+
+def _choice(condition: bytes, if_true: bytes, if_false: bytes) -> bytes:
+    return condition + bytes([IF, I32]) + if_true + bytes([ELSE]) + if_false + bytes([END])
+
+
+def _charge_jumps(module: Binary) -> None:
+    """After each jump, py/vm.c looks at the scheduler. Before that, the jump is now charged to a budget,
+    and the host is called once that is spent."""
+    looks_at_scheduler = bytes.fromhex(_STATE + "2f01d003 0d00 2003 2015 36020c")
+    charge = _set(binary.BUDGET_NS, _get(binary.BUDGET_NS) + _constant(binary.JUMP_NS) + code.SUBTRACT)
+    is_spent = _get(binary.BUDGET_NS) + _constant(0) + code.AT_MOST
+    charge += _when(is_spent, instruction(CALL, _SCHED_YIELD) + bytes([code.DROP]))
+    module.replace(_EXECUTE_BYTECODE, looks_at_scheduler, charge + looks_at_scheduler)
+
+
+def _accept_native(module: Binary) -> None:
+    """py/compile.c accepts @micropython.bytecode alone. It now takes @micropython.native for that instead."""
+    before, bytecode, after = map(bytes.fromhex, ("4170 71", "419008", "46 0d01"))
+    module.replace(_COMPILE_DECORATED, before + bytecode + after, before + _get(binary.NATIVE_NAME) + after)
+
+
+def _ask_about_locked_heap(module: Binary) -> None:
+    """Where py/gc.c finds the heap locked, the host now says whether that holds. Bit 0 marks a collection."""
+    lock_depth = bytes.fromhex(_STATE + "2f0108")
+    asked = _choice(lock_depth + _constant(1) + code.ABOVE, _ask(binary.IS_HEAP_LOCKED), lock_depth)
+    for function in (_GC_ALLOC, _GC_REALLOC):
+        module.replace(function, lock_depth, asked)
+
+
+def _divide_heap(module: Binary) -> None:
+    """Has py/gc.c search either the program's part of the heap or the stubs'. heap.py has the rules."""
+    table_length, pool_end, pool_start = (
+        bytes.fromhex(_STATE + load) for load in ("2802e404", "2802f004", "2802ec04")
+    )
+    program_length = _get(binary.PROGRAM_TABLE_BYTES)
+    module.replace(_GC_INFO, table_length, program_length)
+    program_bytes = program_length + _constant(binary.HEAP_BYTES_PER_TABLE_BYTE) + code.MULTIPLY
+    module.replace(_GC_INFO, pool_end + pool_start + code.SUBTRACT, program_bytes)
+
+    # Each part has its own place where the search for free blocks starts, which a collection resets.
+    load_start, store_start = bytes.fromhex("2802f404"), bytes.fromhex("3602f404")
+    state, start_offset = bytes.fromhex(_STATE), code.Reader(load_start, 2).number()
+    reset = state + b"\x41\x00" + store_start
+    module.replace(_GC_COLLECT_END, reset, reset + _set(binary.STUB_SEARCH_START, program_length))
+
+    allocate = module.functions[_GC_ALLOC]
+    local = allocate.add_local(I32)
+    is_stub, set_is_stub = instruction(LOCAL_GET, local), instruction(LOCAL_SET, local)
+    start_at = _choice(
+        is_stub, _address(binary.STUB_SEARCH_START), state + _constant(start_offset) + code.ADD
+    )
+    module.replace(_GC_ALLOC, table_length, _choice(is_stub, table_length, program_length))
+    module.replace(_GC_ALLOC, state + load_start, start_at + instruction(LOAD, 0))
+    next_start = bytes.fromhex("2001 4101 6a 4102 76")
+    module.replace(_GC_ALLOC, state + next_start + store_start, start_at + next_start + instruction(STORE, 0))
+
+    # gc.disable() does not stop the collections that the stubs need.
+    collects = bytes.fromhex(_STATE + "2f018007")
+    module.replace(_GC_ALLOC, collects, collects + is_stub + code.OR)
+    running = _is_stub_running(is_stub, instruction(code.LOCAL_TEE, local))
+    allocate.code = _choice(_get(binary.IS_LOADING_STUB), _constant(1), running) + set_is_stub + allocate.code
+
+
+def _is_stub_running(get: bytes, keep: bytes) -> bytes:
+    """Looks up the running function's file among the host's earlier answers, and else asks the host.
+
+    It finds the function as frames.py does, but only in the innermost exception buffer.
+    `get` and `keep` read and write a spare local.
+    """
+
+    def load(offset: int = 0) -> bytes:
+        return instruction(LOAD, offset)
+
+    def is_function(kind: int) -> bytes:
+        return get + load() + _constant(kind) + code.EQUAL
+
+    is_address = keep + _constant(binary.POOL_END) + load() + code.BELOW
+    conditions = (
+        _constant(binary.NLR_TOP) + load() + keep + load(binary.SELF_OFFSET) + get + code.EQUAL,
+        get + load(binary.IP_FIELD_OFFSET) + _constant(4) + code.SUBTRACT + is_address,
+        get + load() + is_address,
+        b"".join(map(is_function, binary.FUNCTION_TYPES)) + code.OR,
+    )
+    file_number = get + load(4) + load(8) + load() + _constant(0xFFFF) + code.AND
+    known = file_number + instruction(code.LOAD_BYTE, binary.FILE_KINDS_AT)
+    for condition in reversed(conditions):
+        known = _choice(condition, known, _constant(0))
+    return _choice(known + keep, get + _constant(binary.STUB_FILE) + code.EQUAL, _ask(binary.IS_STUB_RUNNING))
