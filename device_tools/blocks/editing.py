@@ -6,6 +6,7 @@ from pathlib import Path
 
 from device_tools.blocks import deep_json
 from device_tools.blocks.abs.shapes import Shapes
+from device_tools.blocks.equivalent import places_of
 from device_tools.blocks.generate import generate
 from device_tools.blocks.listing import Listing, Revision
 from device_tools.blocks.packages import Packages
@@ -72,7 +73,7 @@ def write_blocks(
     if any(problem.is_error for problem in problems):
         summary.append("It still gives no code, for faults that were there before:")
     summary += _told(problems, after.lines_by_id)
-    return Written(_saved_like(content, revision.document), listing.text, after.text, "\n".join(summary))
+    return Written(saved_like(content, revision.document), listing.text, after.text, "\n".join(summary))
 
 
 def generate_code(packages: Packages) -> tuple[str, list[str]]:
@@ -127,7 +128,12 @@ def _edited(listing: Listing, text: str, old: str | None, lines: range | None) -
         ), lines
     if old is not None:
         old = old.replace("\r\n", "\n")
-        if (times := whole.count(old)) != 1:
+        times = whole.count(old)
+        if not times and (places := places_of(listing, old)):
+            if len(places) == 1:
+                return _edited(listing, places[0].indented(text), None, places[0].lines)
+            times = len(places)
+        if times != 1:
             remedy = "Give more of it, or its lines" if times else "Copy it as read, without line numbers"
             raise ProjectError(f"The old text occurs {times} times, and must occur once. {remedy}.")
         first = whole.count("\n", 0, whole.index(old)) + 1
@@ -159,7 +165,7 @@ def _faults(problems: tuple[Problem, ...]) -> set[tuple[str | None, str]]:
     return {(each.block.id if each.block else None, each.text) for each in problems}
 
 
-def _saved_like(content: bytes, document: Json) -> bytes:
+def saved_like(content: bytes, document: Json) -> bytes:
     """With the file's own indentation, line endings and BOM. A long chain would be mostly indentation."""
     before = content.decode()
     layout = re.match(rf"{_BOM}?\s*\{{(\r?\n)([ \t]+)", before)

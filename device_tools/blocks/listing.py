@@ -31,7 +31,7 @@ class Revision:
 
 class Listing:
     def __init__(self, shapes: Shapes, document: Json, page: str | None = None) -> None:
-        self._shapes = shapes
+        self._shapes, self._page_name = shapes, page
         self.page = Page(document, page)
         self._reader = Reader(shapes, Variables(self.page.variables))
         with _bounded_depth():
@@ -81,6 +81,14 @@ class Listing:
         removed = sum(call not in writer.kept for call in self._calls)
         document = self.page.replaced(tops, variables.added)
         return Revision(document, writer.lines, writer.added, writer.changed, removed, notes)
+
+    def is_same_as(self, text: str, edited: range) -> bool:
+        """Whether `text`, which differs from this listing only in `edited`, stands for the same blocks."""
+        try:
+            document = self.revised(text, edited).document
+        except ProjectError:
+            return False
+        return Listing(self._shapes, document, self._page_name).lines == self.lines
 
     def _place(self, tops: list[tuple[Json, Json | None]]) -> None:
         """New stacks go in a column to the right of the others."""

@@ -19,7 +19,7 @@ from simulator.support.job import Job
 MAX_PACKAGE_FILE_BYTES = 16 * 2**20
 SHIPPED_VERSION = "builtin:1"
 """Names a package that comes with aily-lex. npm refuses it, so it never fetches a stranger's of that name."""
-_PACKAGE = re.compile(r"(?:@\w[\w.-]*/)?(lib|board)-[\w.+-]+")
+PACKAGE_NAME = re.compile(r"(?:@\w[\w.-]*/)?(lib|board)-[\w.+-]+")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ class Packages:
 
     @cached_property
     def board(self) -> Package:
-        named = _dependencies(self.manifest, "board")
+        named = dependencies_of(self.manifest, "board")
         if len(named) != 1:
             raise ProjectError(
                 f"{self.manifest_file} must name one board among its dependencies, such as "
                 f"@aily-project/board-arduino_uno. It names {', '.join(named) or 'none'}."
             )
         [(name, version)] = named.items()
-        package = self._find(name, version, self.project)
+        package = self.find(name, version, self.project)
         if package is None or not package.path("board.json"):
             raise self._missing([name])
         return package
@@ -81,10 +81,10 @@ class Packages:
     def libraries(self) -> list[Package]:
         """With those that they depend on. They share one scope, so the core ones come first."""
         found: dict[str, Package | None] = {}
-        waiting = [(*each, self.project) for each in _dependencies(self.manifest, "lib").items()]
+        waiting = [(*each, self.project) for each in dependencies_of(self.manifest, "lib").items()]
         for name, version, home in waiting:
-            if name not in found and (package := found.setdefault(name, self._find(name, version, home))):
-                needed = _dependencies(package.json("package.json"), "lib")
+            if name not in found and (package := found.setdefault(name, self.find(name, version, home))):
+                needed = dependencies_of(package.json("package.json"), "lib")
                 waiting += [(*each, package.folder) for each in needed.items()]
         if missing := [name for name, package in found.items() if package is None]:
             raise self._missing(missing)
@@ -107,7 +107,7 @@ class Packages:
             raise ProjectError(f"{self.manifest_file}: projectConfig must be an object.")
         return options
 
-    def _find(self, name: str, version: str, home: Path) -> Package | None:
+    def find(self, name: str, version: str, home: Path) -> Package | None:
         if version == SHIPPED_VERSION:
             from device_tools.blocks.shipped import shipped_package
 
@@ -129,14 +129,7 @@ class Packages:
 
     @cached_property
     def _checked_out(self) -> dict[str, Path]:
-        found: dict[str, Path] = {}
-        for checkout in self._checkouts:
-            if not checkout.is_dir():
-                raise ProjectError(f"The libraries folder {checkout} does not exist.")
-            for folder in (checkout, *subfolders(checkout)):
-                if name := _name_in(folder):
-                    found.setdefault(name, folder)
-        return found
+        return packages_in(self._checkouts)
 
     def _missing(self, names: list[str]) -> ProjectError:
         return ProjectError(
@@ -146,12 +139,24 @@ class Packages:
         )
 
 
-def _dependencies(manifest: Json, kind: str) -> dict[str, str]:
+def packages_in(checkouts: Sequence[Path]) -> dict[str, Path]:
+    """The folder of each package, by its name. The first of a name wins."""
+    found: dict[str, Path] = {}
+    for checkout in checkouts:
+        if not checkout.is_dir():
+            raise ProjectError(f"The libraries folder {checkout} does not exist.")
+        for folder in (checkout, *subfolders(checkout)):
+            if name := _name_in(folder):
+                found.setdefault(name, folder)
+    return found
+
+
+def dependencies_of(manifest: Json, kind: str) -> dict[str, str]:
     named = manifest.get("dependencies")
     return {
         name: str(version)
         for name, version in (named.items() if isinstance(named, dict) else ())
-        if (match := _PACKAGE.fullmatch(name)) and match[1] == kind
+        if (match := PACKAGE_NAME.fullmatch(name)) and match[1] == kind
     }
 
 

@@ -1,4 +1,4 @@
-"""Gets the Arduino libraries that a project needs."""
+"""Gets the Arduino libraries, block libraries and MicroPython packages that a project needs."""
 
 from typing import TYPE_CHECKING
 

@@ -40,6 +40,14 @@ def unpack(file: Path, folder: Path, job: Job) -> list[str]:
     return left_out
 
 
+def safe_parts(name: str) -> list[str]:
+    """The names along a path from a server. Refuses one that could lead outside its folder on any system."""
+    parts = name.replace("\\", "/").split("/")
+    if len(parts) > MAX_DEPTH or any(not part or UNSAFE_NAME.search(part) for part in parts):
+        raise LibraryError(f"it would write to {name[:200]!r}, which is no plain path inside its folder.")
+    return parts
+
+
 def _members(archive: zipfile.ZipFile) -> tuple[list[tuple[list[str], zipfile.ZipInfo]], list[str]]:
     listed = archive.infolist()
     # zipfile stops reading a member at its stated size.

@@ -34,7 +34,7 @@ def fetch_release(
         raise LibraryError(
             f"the index gives no SHA-256 for version {release.version}, so it was not fetched."
         )
-    _require_locked(stated[1], locked)
+    require_locked(stated[1], locked)
     job.progress(f"Fetching {name} {release.version}")
     file = staging / "library.zip"
     *mirrors, last = index.mirrors_of(release.url)
@@ -69,7 +69,7 @@ def fetch_source(wanted: Requirement, locked: Pin | None, project: Path, staging
         elif not (file := require_inside(project / wanted.source, job)).is_file():
             raise LibraryError(f"{file} is not there.")
         digest = _sha256(file)
-    _require_locked(digest, locked)
+    require_locked(digest, locked)
     folder = staging / "library"
     left_out = unpack(file, folder, job)
     stated = read_properties(folder / "library.properties")
@@ -82,7 +82,7 @@ def _sha256(file: Path) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
-def _require_locked(digest: str, locked: Pin | None) -> None:
+def require_locked(digest: str, locked: Pin | None) -> None:
     if locked and digest != locked.digest:
         raise LibraryError(
             f"its checksum is now {digest}, but {LOCK_NAME} has {locked.digest}. "

@@ -33,7 +33,7 @@ class LibraryFolder:
             return None
         try:
             receipt = json.loads(read_settings(library / RECEIPT))
-            is_intact = receipt["format"] == FORMAT and receipt["files"] == _digest_of(library)
+            is_intact = receipt["format"] == FORMAT and receipt["files"] == digest_of(library)
             return Pin.of(receipt) if is_intact else None
         except (ProjectError, ValueError, KeyError, TypeError, RecursionError):
             return None
@@ -58,7 +58,7 @@ class LibraryFolder:
         if not name or UNSAFE_NAME.search(name):
             raise LibraryError(f"{pin.name[:100]!r} cannot be the name of a folder.")
         target = require_inside(replacing or self.folder / name, self._job)
-        receipt = {"format": FORMAT, **asdict(pin), "files": _digest_of(unpacked)}
+        receipt = {"format": FORMAT, **asdict(pin), "files": digest_of(unpacked)}
         (unpacked / RECEIPT).write_text(json.dumps(receipt, indent=2), "utf-8")
         self._job.raise_if_cancelled()
         former = unpacked.with_name("former")
@@ -76,7 +76,7 @@ class LibraryFolder:
         return target
 
 
-def _digest_of(folder: Path) -> str:
+def digest_of(folder: Path) -> str:
     """Of every name and content. Line ends do not count, as git changes them on Windows."""
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*"), key=Path.as_posix):

@@ -200,10 +200,13 @@ class Installer:
             self.notes.append(f"{library.name} is your own, or edited, and was kept as it is.")
         return self._accept(library.name, library.properties.get("version", ""), library.folder, is_new=False)
 
-    def _accept(self, name: str, version: str, folder: Path, *, is_new: bool) -> list[Requirement]:
+    def note_installed(self, name: str, version: str, folder: Path, *, is_new: bool) -> None:
         earlier = self._done.get(key_of_name(name))
         self._done[key_of_name(name)] = Installed(
             name, version, folder, is_new or bool(earlier and earlier.is_new)
         )
+
+    def _accept(self, name: str, version: str, folder: Path, *, is_new: bool) -> list[Requirement]:
+        self.note_installed(name, version, folder, is_new=is_new)
         self._confinement.require([folder / "library.properties", folder / "library.json"])
         return needs_of(folder, name)

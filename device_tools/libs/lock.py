@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from device_tools.errors import ProjectError
 from device_tools.project.requirements import key_of_name
@@ -20,9 +20,9 @@ class Pin:
     name: str
     version: str
     source: str
-    """`index`, or the address or path that it came from."""
+    """`index`, `mip`, `registry`, `checkout`, or the address or path that it came from."""
     digest: str
-    """The archive's SHA-256, or git's commit."""
+    """The archive's SHA-256, git's commit, or for a package a digest of its files."""
 
     @classmethod
     def of(cls, entry: Any) -> "Pin":
@@ -33,24 +33,38 @@ class Pin:
         return cls(*values)
 
 
+class PinnedFile(NamedTuple):
+    """A file of a MicroPython package."""
+
+    path: str
+    short_hash: str
+    """What the index calls it."""
+    sha256: str
+
+
 class Lock:
     def __init__(self, folder: Path, job: Job) -> None:
         self.file = require_inside(folder / LOCK_NAME, job)
         self.pins: dict[str, Pin] = {}
         self.asked: dict[str, str] = {}
         """How each library was asked for that no file of the project names."""
+        self.files: dict[str, tuple[PinnedFile, ...]] = {}
         if self.file.exists():
             self._read()
 
-    def record(self, pin: Pin, asked: str | None) -> None:
+    def record(self, pin: Pin, asked: str | None, files: tuple[PinnedFile, ...] = ()) -> None:
         key = key_of_name(pin.name)
         if self.pins.get(key) == pin and asked in (None, self.asked.get(key)):
             return
         self.pins[key] = pin
+        if files:
+            self.files[key] = files
         if asked:
             self.asked[key] = asked
         entries = [
-            asdict(each) | ({"asked": self.asked[key]} if key in self.asked else {})
+            asdict(each)
+            | ({"asked": self.asked[key]} if key in self.asked else {})
+            | ({"files": self.files[key]} if key in self.files else {})
             for key, each in sorted(self.pins.items())
         ]
         text = json.dumps({"version": FORMAT, "libraries": entries}, indent=2, ensure_ascii=False)
@@ -68,6 +82,8 @@ class Lock:
             for entry in root["libraries"]:
                 pin = Pin.of(entry)
                 self.pins[key_of_name(pin.name)] = pin
+                if files := tuple(PinnedFile(*map(str, each)) for each in entry.get("files", ())):
+                    self.files[key_of_name(pin.name)] = files
                 if entry.get("asked"):
                     self.asked[key_of_name(pin.name)] = str(entry["asked"])
         except json.JSONDecodeError as error:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from device_tools.build.pipeline import find_missing_header
 from device_tools.errors import LibraryError, ProjectError, ToolchainError
+from device_tools.libs.block_libraries import BlockLibraries, is_block_library
 from device_tools.libs.fetch import FROM_INDEX
 from device_tools.libs.headers import provider_of
 from device_tools.libs.index import Index
 from device_tools.libs.installer import Installer
+from device_tools.libs.mip import MipPackages, is_package
 from device_tools.libs.result import InstallResult
 from device_tools.project import PathLike, Project, Target, load_project
 from device_tools.project.requirements import Requirement, declared, key_of_name, parse, readable
@@ -35,11 +37,14 @@ def install(
     board: str | None = None,
     update: bool = False,
     index_url: str | None = None,
+    mip_index: str | None = None,
+    block_registry: str | None = None,
 ) -> InstallResult:
-    """Puts libraries, with their dependencies, into the project's `libraries/`.
+    """Puts libraries, with their dependencies, into the project.
 
-    Each of `names` is written as in `lib_deps`, or is a header. Without any, it gets all that the project
-    needs. What is in `libraries` counts as present. `update` sets the locked versions aside.
+    Each of `names` is written as in `lib_deps`, or is a header, a block library or a MicroPython package.
+    Without any, it gets all that the project needs.
+    What is in `libraries` counts as present. `update` sets the locked versions aside.
     """
     job = job or (project.job if isinstance(project, Project) else Job())
     # The includes are followed by several builds, which would each ask again.
@@ -51,11 +56,29 @@ def install(
     try:
         with _alone_in(found.folder, job):
             installer = Installer(found, index, update)
+            blocks = BlockLibraries(found, installer, block_registry, update)
+            packages = MipPackages(found, installer, mip_index, update)
             if names:
-                _install_named([names] if isinstance(names, str) else names, found, installer, index)
-            else:
-                _install_declared(found, installer)
-                _install_included(found, installer, index)
+                arduino = []
+                for name in [names] if isinstance(names, str) else names:
+                    with installer.reporting(name, _BY_NAME):
+                        if is_block_library(name, found):
+                            blocks.add(name)
+                        elif is_package(name, found):
+                            packages.install(name)
+                        else:
+                            arduino.append(name)
+                if arduino:
+                    _install_named(arduino, found.reloaded(), installer, index)
+                return installer.result()
+            packages.restore()
+            if found.aily:
+                blocks.restore()
+                # Without its packages, the blocks give no code in which to look for includes.
+                if installer.problems:
+                    return installer.result()
+            _install_declared(found, installer)
+            _install_included(found, installer, index)
             return installer.result()
     except OSError as error:
         kind = MachineError if is_machine_fault(error) else ProjectError
@@ -98,6 +121,8 @@ def _install_named(names: Sequence[str], project: Project, installer: Installer,
             is_header = name.endswith((".h", ".hpp")) and index.named(name) is None
             lines.append(Setting(_provider(name, project, installer, index) if is_header else name, _BY_NAME))
     wanted = _parsed(lines, project, installer)
+    if project.aily and not project.aily.is_text:
+        installer.notes.append("An Arduino library brings no blocks. A block library is named as lib-servo.")
     installer.meet(wanted, asked=wanted)
 
 

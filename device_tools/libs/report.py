@@ -15,8 +15,9 @@ _MOST_LINES = 20
 def describe(result: InstallResult) -> str:
     """A short text for a person or a model."""
     lines = []
-    if new := [each for each in result.libraries if each.is_new]:
-        lines.append(f"Installed in {result.project / 'libraries'}: {_listed(new)}.")
+    new = [each for each in result.libraries if each.is_new]
+    for home in dict.fromkeys(each.folder.parent for each in new):
+        lines.append(f"Installed in {home}: {_listed([each for each in new if each.folder.parent == home])}.")
     if old := [each for each in result.libraries if not each.is_new]:
         lines.append(f"Already there: {_listed(old)}.")
     lines += result.notes[:_MOST_LINES]

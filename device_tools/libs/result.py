@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from device_tools.errors import DownloadError
+
+
+class NotOnServer(DownloadError):
+    """The server works, and says that it has no such file."""
+
 
 @dataclass(frozen=True)
 class Installed:

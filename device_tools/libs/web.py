@@ -1,11 +1,13 @@
 """Downloads a file, asking before each host and keeping a project's addresses off private networks."""
 
 import socket
+import tempfile
 from pathlib import Path
 
 import httpx
 
 from device_tools.errors import DownloadError, LibraryError
+from device_tools.libs.result import NotOnServer
 from device_tools.support.proxies import is_left_to_proxy, made_up, proxy_for
 from simulator.support.job import Job
 
@@ -65,6 +67,12 @@ def download(address: str, file: Path, job: Job, *, trusted: str | None, packed:
     raise DownloadError(f"{_shown(url)} redirects more than {_MAX_REDIRECTS} times.")
 
 
+def download_bytes(address: str, job: Job, *, trusted: str) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        download(address, file := Path(scratch, "download"), job, trusted=trusted)
+        return file.read_bytes()
+
+
 def _shown(url: httpx.URL) -> httpx.URL:
     return url.copy_with(userinfo=b"", query=None)
 
@@ -94,7 +102,8 @@ def _get(url: httpx.URL, addresses: list[str], file: Path, job: Job, packed: boo
         if response.has_redirect_location:
             return response.headers["Location"]
         if not response.is_success:
-            raise DownloadError(f"{_shown(url)} answered {response.status_code} {response.reason_phrase}.")
+            kind = NotOnServer if response.status_code == httpx.codes.NOT_FOUND else DownloadError
+            raise kind(f"{_shown(url)} answered {response.status_code} {response.reason_phrase}.")
         stated = response.headers.get("Content-Length", "")
         _check_size(int(stated) if stated.isdecimal() else 0, url)
         with file.open("wb") as out:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from device_tools.blocks.packages import Packages
 from device_tools.blocks.workspace import FILE_NAME, read_workspace
 from device_tools.errors import ProjectError
-from device_tools.project import sketches
+from device_tools.project import micropython, sketches
 from device_tools.project.load import Code
 from device_tools.support.project_files import Setting, find_file, require_inside
 from device_tools.support.snapshot import Snapshot
@@ -78,7 +78,8 @@ class AilyProject:
         """For a project that `is_micropython`."""
         assert self.generated
         blocks = {line: str(block) for line, block in self.generated.source_map.statements().items()}
-        return Program({"main.py": self.generated.code.encode()}, origins=blocks)
+        packages = micropython.read_packages(self.folder, self._job)
+        return Program({"main.py": self.generated.code.encode(), **packages}, origins=blocks)
 
     @cached_property
     def code(self) -> Code:

@@ -20,6 +20,7 @@ _FOR_THE_PC = (
     *(
         "diagram.json",
         "wokwi.toml",
+        "libraries.lock",
         "wokwi-project.txt",
         "*.test.yaml",
         "*.test.yml",
@@ -65,6 +66,13 @@ def read_program(folder: Path, start: Path, job: Job) -> Program:
         paths["main.py"] = start
     shown_as = {path: file.relative_to(folder).as_posix() for path, file in paths.items()}
     return Program({path: contents[file] for path, file in paths.items()}, shown_as)
+
+
+def read_packages(folder: Path, job: Job) -> dict[str, bytes]:
+    """The files in `folder`'s lib/, by their paths on the board."""
+    home = require_inside(folder / "lib", job)
+    contents = _contents(home, home, job) if home.is_dir() else {}
+    return {f"lib/{file.relative_to(home).as_posix()}": content for file, content in contents.items()}
 
 
 def _contents(home: Path, start: Path, job: Job) -> dict[Path, bytes]:

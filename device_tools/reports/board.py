@@ -1,6 +1,8 @@
 """Puts a board's facts into a few lines, for a person or a model."""
 
 from simulator.boards.catalog import Board, BoardPin
+from simulator.boards.esp32_chips import ESP_CHIPS
+from simulator.boards.timers import AVR_TIMERS, RP2040_PWM_SLICES
 
 _RUNS = {"avr": "sketches", "sketch": "sketches", "micropython": "MicroPython"}
 
@@ -33,7 +35,31 @@ def describe(board: Board) -> str:
         lines.append(
             "Prefer ADC1, since WiFi takes ADC2. A strapping pin's level decides how the chip boots."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, *_timers(board)])
+
+
+def _timers(board: Board) -> list[str]:
+    if timers := AVR_TIMERS.get(board.mcu):
+        return [
+            *(
+                f"{each.name}, {each.bits} bits: PWM on {', '.join(f'D{pin}' for pin in each.pwm_pins)}. "
+                f"Used by {each.user}."
+                for each in timers
+            ),
+            "Servo and tone() take their timer's PWM away. Setting Timer0's registers upsets the clock.",
+        ]
+    if chip := ESP_CHIPS.get(board.mcu):
+        return [
+            f"Timers: {chip.timers}, for timerBegin() or machine.Timer. millis() uses none of them.",
+            f"PWM: {chip.ledc.channels} LEDC channels, shared by analogWrite(), tone() and servos.",
+        ]
+    if board.mcu == "rp2040":
+        return [
+            "Timers: machine.Timer is in software, so there can be many.",
+            f"PWM: {RP2040_PWM_SLICES} slices. "
+            f"GPn is on slice n // 2 % {RP2040_PWM_SLICES}, and a slice has one frequency.",
+        ]
+    return []
 
 
 def _pin(pin: BoardPin) -> str:

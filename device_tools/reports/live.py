@@ -13,7 +13,7 @@ from device_tools.reports.circuit import (
     part_states,
 )
 from device_tools.reports.network import describe_network, network_counts
-from device_tools.reports.simulation import describe_pin
+from device_tools.reports.simulation import describe_active_pins
 from device_tools.serial.log import describe_serial
 from device_tools.simulate.findings import run_findings
 from device_tools.simulate.live import Goal, LiveSimulation, Outcome
@@ -92,15 +92,15 @@ class LiveReporter:
 
     def _active_pins(self) -> list[str]:
         """Those that changed in this step. Their counts then start again."""
-        board, lines = self._device.board, []
+        board, active = self._device.board, {}
         for pin in board.board.pins:
             chip_pin = board.chip_pins[pin.chip_pin]
             if chip_pin.activity.changed_at_ns > self._stepped_ns:
-                lines.append(describe_pin(pin, chip_pin.activity, self._device.now_ns))
+                active[pin] = chip_pin.activity
                 chip_pin.activity = replace(
                     chip_pin.activity, toggles=0, releases=0, high=Spread(), low=Spread()
                 )
-        return lines
+        return describe_active_pins(board, active, self._device.now_ns)
 
     def _parts(self) -> list[str]:
         """Those that have changed."""

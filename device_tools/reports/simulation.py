@@ -1,6 +1,9 @@
 """Puts a simulation's result into a few lines, for a person or a model."""
 
+from collections.abc import Mapping
+
 from device_tools.reports.board import a_board
+from device_tools.reports.buses import fold_buses
 from device_tools.reports.circuit import describe_findings, describe_firmware, describe_parts, part_states
 from device_tools.reports.network import describe_network
 from device_tools.serial.log import describe_serial
@@ -8,6 +11,7 @@ from device_tools.simulate.run import SimulationResult
 from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.boards.catalog import BoardPin
 from simulator.circuit.activity import PinActivity, Spread
+from simulator.circuit.board import BoardPart
 from simulator.engine import Drive
 from simulator.position import describe_position
 
@@ -35,15 +39,20 @@ def describe_pins(result: SimulationResult) -> str:
     """The run's length, its active pins, the state in which it left each part, and its network traffic."""
     setting = "with no parts wired" if len(result.circuit.parts) == 1 else "in its circuit"
     lines = [f"Simulated {format_duration(result.ran_ns)} on {a_board(result.board)} {setting}."]
-    pins = [
-        describe_pin(pin, result.activity[pin.chip_pin], result.ran_ns)
-        for pin in result.board.pins
-        if pin.chip_pin in result.activity
-    ]
+    board = next(part for part in result.circuit.parts.values() if isinstance(part, BoardPart))
+    active = {
+        pin: result.activity[pin.chip_pin] for pin in result.board.pins if pin.chip_pin in result.activity
+    }
+    pins = describe_active_pins(board, active, result.ran_ns)
     lines += pins or ["No pin was made an output or pulled up."]
     if parts := describe_parts(part_states(result.circuit)):
         lines += ["Parts at the end:", *parts]
     return "\n".join([*lines, *describe_network(result.circuit)])
+
+
+def describe_active_pins(board: BoardPart, pins: Mapping[BoardPin, PinActivity], now_ns: int) -> list[str]:
+    others, buses = fold_buses(board, pins)
+    return [*(describe_pin(pin, activity, now_ns) for pin, activity in others.items()), *buses]
 
 
 def describe_pin(pin: BoardPin, activity: PinActivity, now_ns: int) -> str:

@@ -17,7 +17,7 @@ _index_option = click.option(
 
 @click.group()
 def libs() -> None:
-    """Get a project's Arduino libraries, or search for one."""
+    """Get a project's libraries, or search Arduino's index."""
 
 
 @libs.command()
@@ -25,13 +25,22 @@ def libs() -> None:
 @click.option("--project", type=PATH, default=Path(), metavar="DIR", help="The project. [default: here]")
 @click.option("--update", is_flag=True, help="Take the newest versions allowed, not the locked ones.")
 @_index_option
+@click.option("--mip-index", metavar="URL", help="A mirror of MicroPython's package index.")
+@click.option("--block-registry", metavar="URL", help="An npm registry with block libraries.")
 @with_settings("board", "libraries")
 def install(
-    names: tuple[str, ...], project: Path, update: bool, index: str | None, settings: Settings
+    names: tuple[str, ...],
+    project: Path,
+    update: bool,
+    index: str | None,
+    mip_index: str | None,
+    block_registry: str | None,
+    settings: Settings,
 ) -> None:
     """Install these libraries, or all that libraries.txt, lib_deps and the includes call for.
 
     A NAME is Servo, Servo@1.2.2, a header such as DHT.h, a git address or a zip.
+    With blocks it may be a block library, as lib-servo. With MicroPython it is a package, as ssd1306.
     """
     from device_tools.libs import report
     from device_tools.libs.pipeline import install
@@ -45,6 +54,8 @@ def install(
             board=settings.board,
             update=update,
             index_url=index or settings.library_index,
+            mip_index=mip_index,
+            block_registry=block_registry,
         )
     console.write_text(report.describe(result))
     if not result.ok:

@@ -63,10 +63,19 @@ class Blocks:
         return await self._run(project, work, progress)
 
     async def search(self, project: str, query: str, *, progress: Progress) -> str:
-        """Describe the installed blocks that match."""
-        from device_tools.blocks.search import search_blocks
+        """Describe the installed blocks that match, and name the libraries on this machine that do."""
 
-        return await self._run(project, lambda packages: search_blocks(packages, query), progress)
+        def work(packages: "Packages") -> str:
+            from device_tools.blocks.search import search_blocks
+            from device_tools.libs.block_libraries import on_this_machine, suggest
+
+            found, others = search_blocks(packages, query), on_this_machine(self._jobs.libraries)
+            for library in packages.libraries:
+                others.pop(library.name, None)
+            names = ", ".join(suggest(query, others))
+            return found + f"\n[install_library can add: {names}.]" * bool(names)
+
+        return await self._run(project, work, progress)
 
     async def code(self, project: str, *, progress: Progress) -> tuple[str, list[str]]:
         """The generated code and notes on it, with faults placed by their line of ABS."""

@@ -65,6 +65,18 @@ class Projects:
 
         return await self._jobs.run(project, work, progress, "write")
 
+    async def read_library(self, project: str, name: str, *, progress: Progress) -> bytes:
+        """A file of the core or of a library that the project is built with, or a list of such files."""
+
+        def work(path: Path, job: Job) -> bytes:
+            from device_tools.libs.reading import read_library
+            from device_tools.project import load_project
+
+            loaded = load_project(path, job, board=self._jobs.board, libraries=self._jobs.libraries)
+            return read_library(loaded, name)
+
+        return await self._jobs.run(project, work, progress)
+
     async def load_scenario(self, path: str, text: str | None = None) -> "Scenario":
         """Read a scenario, or take `text` as if it were in that file."""
 

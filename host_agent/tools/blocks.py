@@ -10,6 +10,7 @@ from host_agent.core.secrets import PLACEHOLDER, redact
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.hosts.results import Access, BlocksProject
+from host_agent.tools.advice import advising
 from host_agent.tools.diff import unified_diff
 from host_agent.tools.read import FOOTER_BYTES, MOST_LINES, page_bytes, page_of
 from host_agent.tools.text_file import TextFile
@@ -160,7 +161,7 @@ READ_BLOCKS = Tool(
     name="read_blocks",
     description="Read the blocks of an aily project (a folder with project.abi) as numbered lines of ABS.",
     arguments=ReadBlocksArguments,
-    run=_read,
+    run=advising(_read, only_errors=True),
     annotations=READ_ONLY,
 )
 
@@ -169,14 +170,14 @@ WRITE_BLOCKS = Tool(
     description="Put abs in place of the exact ABS text old, or of lines, or else of all the blocks.",
     prompt="Never edit project.abi as a file.",
     arguments=WriteBlocksArguments,
-    run=_write,
+    run=advising(_write, only_errors=True),
 )
 
 SEARCH_BLOCKS = Tool(
     name="search_blocks",
     description="Find installed blocks and their arguments, by English or Chinese words.",
     arguments=SearchBlocksArguments,
-    run=_search,
+    run=advising(_search, only_errors=True),
     annotations=READ_ONLY,
 )
 
@@ -184,6 +185,6 @@ GENERATE_CODE = Tool(
     name="generate_code",
     description="Show the code that a project's blocks give.",
     arguments=GenerateArguments,
-    run=_generate,
+    run=advising(_generate, only_errors=True),
     annotations=READ_ONLY,
 )

@@ -3,6 +3,7 @@
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.failures import as_tool_error
 from host_agent.hosts.host import Host
+from host_agent.tools.advice import advising
 from host_agent.tools.build import BoardArgument
 from simulator.boards.catalog import BOARDS, find_board
 from simulator.errors import InputError
@@ -25,9 +26,9 @@ async def _board_info(arguments: BoardInfoArguments, context: ToolContext[Host])
 
 BOARD_INFO = Tool(
     name="board_info",
-    description="A board's chip, memory and pins, with what each pin can do. Without a board, a list.",
+    description="A board's chip, memory, timers and what each pin can do. Without a board, a list.",
     prompt="Check here before you choose pins for PWM, interrupts or a bus.",
     arguments=BoardInfoArguments,
-    run=_board_info,
+    run=advising(_board_info),
     annotations=READ_ONLY,
 )

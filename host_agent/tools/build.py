@@ -7,6 +7,7 @@ from pydantic import Field
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
+from host_agent.tools.advice import advising
 
 BoardArgument = Annotated[str | None, Field(description="A name such as uno, or an FQBN.")]
 
@@ -32,6 +33,6 @@ BUILD = Tool(
     description="Compile a sketch, blocks or MicroPython. Reports errors by line, and flash and RAM use.",
     prompt="Give each project a folder of its own, as in blink/blink.ino. Mend the first error first.",
     arguments=BuildArguments,
-    run=_build,
+    run=advising(_build),
     annotations=READ_ONLY,
 )

@@ -7,6 +7,7 @@ from device_tools.project.firmware_files import INCLUDED_SUFFIXES
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
+from host_agent.tools.advice import advising
 from host_agent.tools.build import BoardArgument
 
 _SOURCE_SUFFIXES = (".c", ".cpp", ".S")
@@ -49,6 +50,6 @@ GET_ERRORS = Tool(
     name="get_errors",
     description="The compiler's errors and warnings for a project, given its folder or a source file in it.",
     arguments=ErrorsArguments,
-    run=_get_errors,
+    run=advising(_get_errors),
     annotations=READ_ONLY,
 )

@@ -8,6 +8,7 @@ from host_agent.core.errors import ToolError
 from host_agent.core.tools import READ_ONLY, Annotations, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.hosts.results import SerialRead
+from host_agent.tools.advice import advising
 from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
 
 if TYPE_CHECKING:
@@ -129,37 +130,37 @@ LIST_PORTS = Tool(
     name="list_ports",
     description="List serial ports and their boards.",
     arguments=ListArguments,
-    run=_list,
+    run=advising(_list),
     annotations=READ_ONLY,
 )
 FLASH = Tool(
     name="flash",
     description="Build, upload and verify a project or firmware file.",
     arguments=FlashArguments,
-    run=_flash,
+    run=advising(_flash),
 )
 SERIAL_READ = Tool(
     name="serial_read",
     description="New output from a port, after the duration or the `until` text. `close` frees the port.",
     arguments=ReadArguments,
-    run=_read,
+    run=advising(_read),
     annotations=Annotations(destructive=False),
 )
 SERIAL_WRITE = Tool(
     name="serial_write",
     description="Send text to a port.",
     arguments=WriteArguments,
-    run=_write,
+    run=advising(_write),
 )
 BOARD_EXEC = Tool(
     name="board_exec",
     description="Stop a MicroPython board's program, run code, see its prints. Its files are board:/PATH.",
     arguments=ExecArguments,
-    run=_exec,
+    run=advising(_exec),
 )
 PROBE = Tool(
     name="probe",
     description="Test a board's pins or I2C. `install` replaces its program with the probe: ask the user.",
     arguments=ProbeArguments,
-    run=_probe,
+    run=advising(_probe),
 )

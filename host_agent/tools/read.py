@@ -9,6 +9,7 @@ from host_agent.core.tokens import BYTES_PER_TOKEN
 from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.hosts.pictures import SIGNATURES, show_picture
+from host_agent.tools.advice import advising
 from host_agent.tools.text_file import UNREADABLE, Encoding, TextFile, for_display, has_unreadable_bytes
 
 MOST_LINES = 2000
@@ -22,6 +23,7 @@ class ReadArguments(Arguments):
     offset: int = Field(1, ge=1, description="The first line to show.")
     limit: int = Field(MOST_LINES, ge=1, description="The most lines to show.")
     encoding: Encoding = "utf-8"
+    library_of: str = Field("", description="A project. path is then Wire.h, or Wire for its examples.")
 
 
 def _numbered(number: int, line: str) -> str:
@@ -49,8 +51,27 @@ def page_bytes(context: ToolContext[Host]) -> int:
     return min(MOST_PAGE_BYTES, context.most_tokens * BYTES_PER_TOKEN - FOOTER_BYTES)
 
 
+async def _read_library(arguments: ReadArguments, context: ToolContext[Host]) -> str:
+    content = await context.host.projects.read_library(
+        arguments.library_of, arguments.path, progress=context.progress
+    )
+    lines = content.decode(arguments.encoding, "replace").removesuffix("\n").split("\n")
+    if arguments.offset > len(lines):
+        raise ToolError(f"{arguments.path} ends at line {len(lines)}, before line {arguments.offset}.")
+    return page_of(lines, arguments.offset, arguments.limit, page_bytes(context))
+
+
 async def _read(arguments: ReadArguments, context: ToolContext[Host]) -> str | Content:
-    file = await TextFile.load(context, arguments.path, "read")
+    if arguments.library_of:
+        return await advising(_read_library, only_errors=True)(arguments, context)
+    try:
+        file = await TextFile.load(context, arguments.path, "read")
+    except ToolError as error:
+        if not arguments.path.endswith((".h", ".hpp")):
+            raise
+        raise ToolError(
+            f"{error} For a library's or the core's header, give library_of.", error.failure
+        ) from None
     if file.content and file.content.startswith(SIGNATURES):
         return await to_thread.run_sync(show_picture, file.path, file.content)
     text = file.text(arguments.encoding).removeprefix("\N{BYTE ORDER MARK}")

@@ -1,6 +1,7 @@
 """The `run_scenario` tool."""
 
 import json
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -11,7 +12,8 @@ from device_tools.project.firmware_files import is_firmware_file
 from host_agent.core.errors import ToolError
 from host_agent.core.tools import PLANNABLE, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
-from host_agent.tools.sim_run import run_failure
+from host_agent.tools.advice import advising
+from host_agent.tools.sim_run import Duration, duration_ns, run_failure
 
 INLINE_NAME = "steps"
 
@@ -21,6 +23,7 @@ class ScenarioArguments(Arguments):
     file: str = Field("", description="As lamp/lamp.test.yaml.")
     steps: list[dict[str, Any]] = Field([], description='Instead of a file, as [{"delay": "1s"}].')
     board: str | None = None
+    timeout: Duration = Field("", description="For steps. 30s by default.")
 
 
 async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]) -> str:
@@ -32,6 +35,8 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
     host = context.host
     if bool(arguments.file) == bool(arguments.steps):
         raise ToolError("Give either file or steps.")
+    if arguments.file and arguments.timeout != "":
+        raise ToolError("timeout is for steps. In the file, write a top-level line such as timeout: 90s.")
     if arguments.file:
         scenario = await host.projects.load_scenario(arguments.file)
     else:
@@ -40,6 +45,8 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
         # JSON is YAML. With a step on each line, the line that an error names is the step's number.
         steps = ",\n".join(json.dumps(step, ensure_ascii=False) for step in arguments.steps)
         scenario = await host.projects.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
+        if arguments.timeout != "":
+            scenario = replace(scenario, timeout_ns=duration_ns(arguments.timeout, "timeout"))
     result = await host.projects.simulate(
         arguments.project,
         board=arguments.board,
@@ -66,7 +73,7 @@ RUN_SCENARIO = Tool(
     name="run_scenario",
     description="Build a project and run a scenario on it from reset. Reports the first step that fails.",
     arguments=ScenarioArguments,
-    run=_run_scenario,
+    run=advising(_run_scenario),
     # It writes only what `save-to` names, and the host asks for that.
     annotations=PLANNABLE,
 )

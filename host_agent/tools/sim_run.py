@@ -12,6 +12,7 @@ from host_agent.core.tools import READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.failures import as_tool_error, failure_of
 from host_agent.hosts.host import Host
 from host_agent.hosts.pictures import show_displays
+from host_agent.tools.advice import advising
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class SimRunArguments(Arguments):
     pictures: bool = Field(False, description="Show the displays.")
 
 
-def duration_ns(duration: str | float) -> int:
+def duration_ns(duration: str | float, name: str = "duration") -> int:
     from device_tools.support.durations import parse_duration_ns
 
     if not isinstance(duration, str):
@@ -47,7 +48,7 @@ def duration_ns(duration: str | float) -> int:
     except InputError as error:
         raise as_tool_error(error) from error
     if not 0 < parsed_ns <= LONGEST_RUN_S * _NS_PER_S:
-        raise ToolError(f"duration must be more than 0 and at most {LONGEST_RUN_S}s. A number means seconds.")
+        raise ToolError(f"{name} must be more than 0 and at most {LONGEST_RUN_S}s. A number means seconds.")
     return parsed_ns
 
 
@@ -89,6 +90,6 @@ SIM_RUN = Tool(
     description="Build a project and run it in its circuit. Reports serial, pins, parts, network and wiring.",
     prompt="Run it after every change. Compiling proves little.",
     arguments=SimRunArguments,
-    run=_sim_run,
+    run=advising(_sim_run),
     annotations=READ_ONLY,
 )

@@ -8,6 +8,7 @@ from host_agent.core.errors import ToolError
 from host_agent.core.messages import Content
 from host_agent.core.tools import PLANNABLE, READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
+from host_agent.tools.advice import advising
 from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
 
 
@@ -82,34 +83,34 @@ SIM_START = Tool(
     name="sim_start",
     description="Build a project and open a live simulation of it, paused at 0 s. It replaces any other.",
     arguments=StartArguments,
-    run=_start,
+    run=advising(_start),
     annotations=PLANNABLE,
 )
 SIM_STEP = Tool(
     name="sim_step",
     description="Run the live simulation for the duration, or until new serial text or a pin level.",
     arguments=StepArguments,
-    run=_step,
+    run=advising(_step),
     annotations=PLANNABLE,
 )
 SIM_CONTROL = Tool(
     name="sim_control",
     description="Set the live simulation's inputs. No time passes.",
     arguments=ControlArguments,
-    run=_control,
+    run=advising(_control),
     annotations=PLANNABLE,
 )
 SIM_INSPECT = Tool(
     name="sim_inspect",
     description="The live simulation's pin voltages and part states, or one part in full.",
     arguments=InspectArguments,
-    run=_inspect,
+    run=advising(_inspect),
     annotations=READ_ONLY,
 )
 SIM_STOP = Tool(
     name="sim_stop",
     description="End the live simulation.",
     arguments=StopArguments,
-    run=_stop,
+    run=advising(_stop),
     annotations=PLANNABLE,
 )

@@ -14,10 +14,10 @@ _DESCRIPTIONS = {
 }
 
 
+def read_skill(name: str) -> str:
+    return (files("host_agent") / "skills" / f"{name}.md").read_text("utf-8").strip()
+
+
 def get_builtin_skills() -> list[Skill]:
     """A skill of the same name that is registered later replaces one."""
-    folder = files("host_agent") / "skills"
-    return [
-        Skill(name, description, (folder / f"{name}.md").read_text("utf-8").strip())
-        for name, description in _DESCRIPTIONS.items()
-    ]
+    return [Skill(name, description, read_skill(name)) for name, description in _DESCRIPTIONS.items()]

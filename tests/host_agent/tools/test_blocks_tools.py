@@ -88,14 +88,13 @@ async def test_a_running_ide_is_told_of_first_and_a_dead_one_is_not(call_tool, f
     assert (await call_tool("write_blocks", project="灯", old="你好", abs="Hi")).failure is None
 
 
-@pytest.mark.parametrize("is_run", [False, True])
-async def test_the_stop_hook_counts_a_block_write(host, workspace, is_run):
-    calls = [call("write_blocks", **GREET), *[call("sim_run", project="灯", duration="1ms")] * is_run]
+async def test_the_stop_hook_counts_a_block_write(host, workspace):
+    calls = [call("write_blocks", **GREET)]
     endpoint, hooks = ScriptedEndpoint(*calls, "Done.", "Done."), Hooks(at_stop=[check_firmware(workspace)])
     async with AilyLexAgent(host=host, endpoint=endpoint, model="m", hooks=hooks) as agent:
         agent.register_tools(get_all_tools())
-        said = ["灯/project.abi" in each.content[0].text for each in await reminders(agent)]
-    assert said == ([] if is_run else [True])
+        said = ["灯 (project.abi" in each.content[0].text for each in await reminders(agent)]
+    assert said == [True]
 
 
 async def test_the_skills_example_is_valid_and_the_schemas_are_small(call_tool):
@@ -112,3 +111,25 @@ async def test_each_call_loads_the_project_once(call_tool, mocker):
         loads.reset_mock()
         assert (await call_tool(name, **arguments)).failure is None
         assert loads.call_count == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "delays"),
+    [
+        ("time_delay(7)", "time_delay(9)", ["9", "8"]),
+        ("    time_delay( 8 )\n", "", ["7"]),
+        ("time_delay(7)\n    time_delay(8)", "time_delay(1)\n    time_delay(2)", ["1", "2"]),
+        ("time_delay(7)\ntime_delay(8)", "time_delay(1)\ntime_delay(2)", ["1", "2"]),
+        ("arduino_loop()\n    time_delay(7)", "arduino_loop()", ["8"]),
+        ("time_delay(6)", "time_delay(9)", ["7", "8"]),
+    ],
+)
+async def test_old_matches_the_text_as_it_was_written(call_tool, old, new, delays):
+    await call_tool("write_blocks", project="灯", abs="arduino_loop()\n    time_delay(7)\n    time_delay(8)")
+    await call_tool("write_blocks", project="灯", old=old, abs=new)
+    assert re.findall(r"delay\((\d)\)", (await call_tool("generate_code", project="灯")).text) == delays
+
+
+async def test_old_in_another_spelling_must_still_occur_once(call_tool):
+    await call_tool("write_blocks", project="灯", abs="arduino_loop()\n    time_delay(7)\n    time_delay(7)")
+    assert "2 times" in (await call_tool("write_blocks", project="灯", old="time_delay(7)", abs="")).text
