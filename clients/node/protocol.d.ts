@@ -42,20 +42,42 @@ export interface ApproveParams {
   decision: "once" | "always" | "deny";
 }
 export interface AssistantMessageInput {
-  content: Array<TextInput | ThinkingInput | ToolCallInput>;
+  content: Array<TextInput | ThinkingInput | ToolCallInput | AttachmentInput>;
   stop_reason?: "finished" | "token_limit" | "refusal" | "interrupted" | "paused" | "invalid_calls";
   usage?: UsageInput;
   /** A digest of the model, prompt and tools that its thinking belongs to. */
   setup?: string;
   role?: "assistant";
+  author?: SourceInput;
+  /** The prompt, the tools or the messages before it are no longer those that its thinking answered. */
+  prefix_changed?: boolean;
 }
 export interface AssistantMessage {
-  content: Array<Text | Thinking | ToolCall>;
+  content: Array<Text | Thinking | ToolCall | Attachment>;
   stop_reason: "finished" | "token_limit" | "refusal" | "interrupted" | "paused" | "invalid_calls";
   usage: Usage;
   /** A digest of the model, prompt and tools that its thinking belongs to. */
   setup: string;
   role: "assistant";
+  author: Source;
+  /** The prompt, the tools or the messages before it are no longer those that its thinking answered. */
+  prefix_changed: boolean;
+}
+/** Fields that a server put on its reply and wants back, such as a signature. They are never shown. */
+export interface AttachmentInput {
+  /** The fields, as a JSON object. */
+  text: string;
+  /** `part` is the text or call directly before it. */
+  owner?: "message" | "part";
+  type?: "attachment";
+}
+/** Fields that a server put on its reply and wants back, such as a signature. They are never shown. */
+export interface Attachment {
+  /** The fields, as a JSON object. */
+  text: string;
+  /** `part` is the text or call directly before it. */
+  owner: "message" | "part";
+  type: "attachment";
 }
 export interface BlockPlace {
   type: string;
@@ -151,6 +173,21 @@ export interface EventLine {
   type: "event";
   id: number | string;
   event: TurnStart | TextDelta | ThinkingDelta | ToolCallStart | ToolCallProgress | ToolCallEnd | ApprovalRequest | Question | ContextBudget | Compaction | TurnError | TurnEnd | SerialText | ClientToolCall | Withdrawn;
+}
+/** One check behind a verdict. */
+export interface Evidence {
+  project: string;
+  kind: "build" | "run" | "scenario" | "board";
+  status: "passed" | "failed" | "not_run";
+  detail: string;
+  /** The scenario's file. */
+  scenario: string;
+  /** Which firmware ran, and on what. */
+  firmware: string;
+  /** It passed, and would not with an empty program. */
+  is_proof: boolean;
+  /** It also failed before the turn. */
+  failed_before: boolean;
 }
 export interface FailedStep {
   step: number;
@@ -315,6 +352,18 @@ export interface Simulated {
   out_of_wall_time: boolean;
   images: Array<Image>;
 }
+/** The server and model that wrote a reply. Both are empty if that is not known. */
+export interface SourceInput {
+  /** A digest of its address. */
+  server?: string;
+  model?: string;
+}
+/** The server and model that wrote a reply. Both are empty if that is not known. */
+export interface Source {
+  /** A digest of its address. */
+  server: string;
+  model: string;
+}
 export interface StartParams {
   /** A saved conversation's id, or "latest". */
   resume?: string | null;
@@ -456,6 +505,9 @@ export interface TurnEnd {
   reason: "completed" | "cancelled" | "step_limit" | "token_limit" | "repeating" | "error";
   steps: number;
   usage: Usage;
+  /** On the projects that the turn changed. None if there are none. */
+  verdict: "proved" | "ran" | "built" | "unchecked" | "failed" | null;
+  evidence: Array<Evidence>;
   type: "turn_end";
 }
 /** Why the turn is ending unfinished. A failed tool call is no such error: the model hears of it. */

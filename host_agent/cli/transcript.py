@@ -8,6 +8,7 @@ from host_agent.assembly import OpenAgent
 from host_agent.cli import console
 from host_agent.cli.exit_codes import EXIT_CODES, ExitCode
 from host_agent.core.events import AgentEvent, Compaction, TurnError
+from host_agent.tools.check_project import FAILING_VERDICTS, describe_judgement
 from host_agent.visible import one_line, visible
 
 _MOST_RESULT_LINES = 8
@@ -50,6 +51,8 @@ class _PlainPrinter:
                 console.status(f"{'!' if event.failure else ' '} {line}")
         elif event.type == "compaction":
             console.status(describe_compaction(event))
+        elif event.type == "turn_end" and event.verdict:
+            console.write(visible(describe_judgement(event)))
 
 
 async def follow_turn(opened: OpenAgent, prompt: str, *, as_json: bool) -> ExitCode:
@@ -75,4 +78,6 @@ async def follow_turn(opened: OpenAgent, prompt: str, *, as_json: bool) -> ExitC
                         code = EXIT_CODES[event.failure]
                 elif event.type == "turn_end" and event.reason == "cancelled":
                     code = ExitCode.INTERRUPTED
+                elif event.type == "turn_end" and event.verdict in FAILING_VERDICTS:
+                    code = code or ExitCode.FAILED
     return code

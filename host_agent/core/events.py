@@ -9,6 +9,7 @@ from host_agent.core.messages import CallStatus, Image, Usage
 from host_agent.core.permissions import Kind
 
 EndReason = Literal["completed", "cancelled", "step_limit", "token_limit", "repeating", "error"]
+TurnVerdict = Literal["proved", "ran", "built", "unchecked", "failed"]
 CompactionCause = Literal["automatic", "overflow", "requested"]
 
 
@@ -111,12 +112,41 @@ class TurnError:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """One check behind a verdict."""
+
+    project: str
+    kind: Literal["build", "run", "scenario", "board"]
+    status: Literal["passed", "failed", "not_run"]
+    detail: str
+    scenario: str = ""
+    """The scenario's file."""
+    firmware: str = ""
+    """Which firmware ran, and on what."""
+    is_proof: bool = False
+    """It passed, and would not with an empty program."""
+    failed_before: bool = False
+    """It also failed before the turn."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict with its evidence."""
+
+    verdict: TurnVerdict | None = None
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True)
 class TurnEnd:
     """The last event of every turn."""
 
     reason: EndReason
     steps: int
     usage: Usage
+    verdict: TurnVerdict | None = None
+    """On the projects that the turn changed. None if there are none."""
+    evidence: tuple[Evidence, ...] = ()
     type: Literal["turn_end"] = "turn_end"
 
 

@@ -2,8 +2,11 @@
 
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from typing import Generic
+
+import anyio
 
 from host_agent.core.call import MOST_RESULT_TOKENS, Call, CallRunner
 from host_agent.core.context import Context
@@ -16,13 +19,15 @@ from host_agent.core.events import (
     ApprovalRequest,
     Emit,
     EndReason,
+    Judgement,
     Question,
     TurnEnd,
     TurnError,
     TurnStart,
 )
 from host_agent.core.history import repair_history
-from host_agent.core.messages import AssistantMessage, Message, Text, UserMessage, text_of
+from host_agent.core.hooks import Judge, TurnCheck
+from host_agent.core.messages import AssistantMessage, Message, Text, ToolCall, UserMessage, text_of
 from host_agent.core.model import ModelCaller
 from host_agent.core.prompt import compose_system_prompt
 from host_agent.core.secrets import protect_environment, redact
@@ -90,6 +95,9 @@ class Turn(Generic[HostT]):
         self._added: list[Message] = []
         self._shown: list[str] = []
         self._sent_back: Counter[int] = Counter()
+        self._judge: Judge | None = None
+        self._judgement: Judgement | None = None
+        """None while the latest calls have not been judged."""
         self._steps = 0
         self._reason: EndReason = "cancelled"
         self._error: TurnError | None = None
@@ -100,6 +108,7 @@ class Turn(Generic[HostT]):
         with span("invoke_agent", "aily-lex", {"gen_ai.request.model": self._config.model}) as attributes:
             try:
                 if compact_with is None:
+                    self._begin_check()
                     while await self._step():
                         pass
                 else:
@@ -110,6 +119,21 @@ class Turn(Generic[HostT]):
                 self._reason = error.reason if isinstance(error, _Stopped) else "error"
                 self._error = TurnError(redact(str(error)), error.failure)
                 attributes["error.type"] = self._reason
+                with suppress(AgentError):
+                    await self._judged(may_run=True)
+            finally:
+                with anyio.CancelScope(shield=True), suppress(AgentError):
+                    await self._judged(may_run=False)
+
+    def _begin_check(self) -> None:
+        deps = self._deps
+        if check := next((each for each in deps.hooks.at_stop if isinstance(each, TurnCheck)), None):
+            self._judge = check.begin(deps.host, deps.permissions, deps.user, self._emit)
+
+    async def _judged(self, *, may_run: bool) -> Judgement:
+        if self._judge and self._judgement is None:
+            self._judgement = await self._judge.judge(may_run=may_run)
+        return self._judgement or Judgement()
 
     def close(self) -> list[AgentEvent]:
         """Record what was left half done, and return the turn's last events."""
@@ -119,7 +143,11 @@ class Turn(Generic[HostT]):
         if self._error:
             events.append(self._error)
         logger.info("The turn ended after %d steps: %s", self._steps, self._reason)
-        return [*events, TurnEnd(self._reason, self._steps, self._caller.usage)]
+        if self._judge:
+            self._judge.close()
+        judged = self._judgement or Judgement("unchecked" if self._judge else None)
+        evidence = tuple(replace(each, detail=redact(each.detail)) for each in judged.evidence)
+        return [*events, TurnEnd(self._reason, self._steps, self._caller.usage, judged.verdict, evidence)]
 
     def _append(self, message: Message) -> None:
         self._added.append(message)
@@ -135,6 +163,9 @@ class Turn(Generic[HostT]):
             self._append(reply)
         if reply.calls:
             self._runner.most_result_tokens = min(MOST_RESULT_TOKENS, self._context.most_result_tokens)
+            if self._judge and not all(map(self._surely_only_reads, reply.calls)):
+                await self._judge.before_changes()
+            self._judgement = None
             # Even arguments that parse may be only the start of what the model meant.
             await self.calls.run(reply.calls, _CUT_SHORT.get(reply.stop_reason, ""))
             return True
@@ -145,6 +176,10 @@ class Turn(Generic[HostT]):
         if not reply.text.strip():
             raise AgentError("The model sent an empty reply.", "failed")
         return await self._is_sent_back()
+
+    def _surely_only_reads(self, call: ToolCall) -> bool:
+        """That an MCP tool only reads is no more than its server's word."""
+        return self._runner.tools.only_reads(call) and not call.name.startswith("mcp__")
 
     def _require_saved(self) -> None:
         if self._context.save_error:
@@ -191,15 +226,25 @@ class Turn(Generic[HostT]):
 
     async def _is_sent_back(self) -> bool:
         for number, hook in enumerate(self._deps.hooks.at_stop):
-            try:
-                text = await hook(tuple(self._added), self._sent_back[number])
-            except Exception as error:
-                raise AgentError(f"A stop hook crashed: {type(error).__name__}: {error}", "failed") from error
+            if isinstance(hook, TurnCheck):
+                text = await self._objection()
+            else:
+                try:
+                    text = await hook(tuple(self._added), self._sent_back[number])
+                except Exception as error:
+                    message = f"A stop hook crashed: {type(error).__name__}: {error}"
+                    raise AgentError(message, "failed") from error
             if text:
                 self._sent_back[number] += 1
                 self._append(UserMessage((Text(text),), "runtime"))
                 return True
         return False
+
+    async def _objection(self) -> str | None:
+        judgement = await self._judged(may_run=True)
+        has_steps_left = self._steps < self._config.max_steps
+        text = self._judge.objection(judgement) if self._judge and has_steps_left else None
+        return text and redact(text)
 
     async def _delegate(self, prompt: str, call: Call[HostT]) -> str:
         """Runs a subagent: the same rights, tools and token budget, with a history of its own."""
@@ -220,7 +265,10 @@ class Turn(Generic[HostT]):
                 call.diffs.append(event.diff)
 
         messages: list[Message] = [UserMessage((Text(prompt),))]
-        deps = replace(self._deps, save=None, seen={})
+        # The verdict is the whole turn's, and covers what a subagent does.
+        hooks = self._deps.hooks
+        hooks = replace(hooks, at_stop=[each for each in hooks.at_stop if not isinstance(each, TurnCheck)])
+        deps = replace(self._deps, save=None, seen={}, hooks=hooks)
         turn = Turn(messages, deps, replace(self._config, max_subagent_depth=depth - 1), relay, self._caller)
         try:
             await turn.run()

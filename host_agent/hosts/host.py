@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from host_agent.hosts.blocks import Blocks
 from host_agent.hosts.board_paths import Files
+from host_agent.hosts.checks import Checks
 from host_agent.hosts.files.journal import Journal
 from host_agent.hosts.files.operations import Edits, WorkspaceFiles
 from host_agent.hosts.files.workspace import Workspace
@@ -13,6 +14,7 @@ from host_agent.hosts.live import LiveSession
 from host_agent.hosts.ports.access import PortAccess
 from host_agent.hosts.ports.forwarding import ForwardingShell
 from host_agent.hosts.ports.operations import Ports
+from host_agent.hosts.ports.record import BoardRecord
 from host_agent.hosts.ports.sources import LocalPorts, PortSource, SimulatedPorts
 from host_agent.hosts.project_jobs import ProjectJobs
 from host_agent.hosts.projects import Projects
@@ -42,17 +44,19 @@ class Host:
         library_index: str | None = None,
     ) -> None:
         folder = Workspace(Path(workspace))
-        journal, shell = Journal(folder), Shell(folder.root)
+        boards = BoardRecord()
+        journal, shell = Journal(folder, boards.wrote), Shell(folder.root)
         jobs = self._jobs = ProjectJobs(folder, board, tuple(Path(each).absolute() for each in libraries))
         access = self._port_access = PortAccess(self.port_source, board)
-        self.files = Files(WorkspaceFiles(folder, journal), access, journal)
+        self.checks = Checks(jobs, boards)
+        self.files = Files(WorkspaceFiles(folder, journal, self.checks.before_change), access, journal)
         self.edits = Edits(journal)
         self.shell = ForwardingShell(shell, access) if self.port_source.is_simulated else shell
         self.web = Web()
         self.projects = Projects(jobs, library_index)
         self.blocks = Blocks(jobs)
         self.live = LiveSession(jobs)
-        self.ports = Ports(access, jobs)
+        self.ports = Ports(access, jobs, boards)
 
     @property
     def prompt(self) -> str:

@@ -25,6 +25,7 @@ from host_agent.servers.pipes import TOO_LONG, Pipes
 from host_agent.servers.preload import preload, preloaded
 from host_agent.settings import Settings
 from host_agent.tools.catalog import get_device_tools
+from host_agent.tools.check_project import CHECK_PROJECT
 from host_agent.tools.skills import get_builtin_skills
 
 _ON_THE_WEB = {"install_library"}
@@ -76,7 +77,7 @@ class McpServer:
         protect_environment()
         skills = get_builtin_skills()
         self._host = create_host(settings, workspace)
-        self._tools = ToolRegistry([*get_device_tools(), *loading_tools(skills)])
+        self._tools = ToolRegistry([*get_device_tools(), CHECK_PROJECT, *loading_tools(skills)])
         self._permissions = Permissions(settings.permission_mode, settings.allow)
         self._seen: dict[str, str] = {}
         self._paused = PausedCalls()

@@ -1,141 +1,98 @@
-"""The stop hook that sends the model back, once a turn, to run firmware that it has changed."""
+"""The stop hook that gives a turn its verdict, and sends the model back to mend or prove its work."""
 
-import json
-import os
-import re
-from collections.abc import Iterator, Sequence
+import copy
 from pathlib import Path
-from typing import Any
 
-from anyio import to_thread
+from host_agent.core.call import CallRunner
+from host_agent.core.errors import AgentError
+from host_agent.core.events import AgentEvent, Emit, Judgement
+from host_agent.core.hooks import Judge, TurnCheck
+from host_agent.core.messages import ToolCall
+from host_agent.core.permissions import Need, Permissions, require
+from host_agent.core.tools import Arguments, Tool, ToolContext, ToolRegistry
+from host_agent.core.user import User
+from host_agent.hosts.host import Host
+from host_agent.tools.check_project import CHECK_PROJECT, describe_judgement
 
-from device_tools.project.firmware_files import is_firmware_file
-from host_agent.core.hooks import AtStop
-from host_agent.core.messages import AssistantMessage, Message, ToolCall, ToolResult
-from host_agent.hosts.results import is_on_board
-from host_agent.tools.hardware import UNVERIFIED
-
-_WRITERS = ("write_file", "edit_file", "multi_edit_file", "write_blocks")
-_RUNNERS = ("sim_run", "run_scenario")
-_WATCHED = (
-    *_WRITERS,
-    *_RUNNERS,
-    "delete_file",
-    "sim_start",
-    "sim_step",
-    "flash",
-    "serial_read",
-    "board_exec",
+MOST_RETURNS_FOR_FAILURE = 3
+_MEND = "Mend the cause. Do not weaken a scenario. If you cannot, tell the user plainly what does not work."
+_OLD_FAILURE = "This failed before your change too. Mend it if the task covers it, or else tell the user."
+_PROVE = (
+    "No scenario shows that it does the job. Save one in the project as NAME.test.yaml, with checks that an "
+    "empty program would fail, and run it. If none can show it, tell the user what was not checked."
 )
-_LIBRARY_FOLDERS = {"libraries", "lib"}
-_MOST_NAMED = 10
-_HEARD = re.compile(r"^(.+) at \d+ baud\. Serial, \d+ bytes", re.MULTILINE)
-_STARTS = ("main.py", "boot.py", "src/main.py", "src/boot.py")
-_BOARD_IMPORT = re.compile(rb"\b(import|from) +(machine|micropython|neopixel|network|esp32|rp2|utime)\b")
+_UNCHECKED = "Check it if you can, or else tell the user what was not checked."
 
 
-def check_firmware(workspace: Path | str = ".") -> AtStop:
-    """For `Hooks(at_stop=[...])`. `workspace` is the host's."""
-    root = Path(workspace).resolve()
+def check_firmware(workspace: Path | str | None = None) -> TurnCheck[Host]:
+    """For `Hooks(at_stop=[...])`. `workspace`, if it is given, must be the host's."""
+    root = None if workspace is None else Path(workspace).resolve()
 
-    async def at_stop(messages: Sequence[Message], times_sent_back: int) -> str | None:
-        names = [] if times_sent_back else await to_thread.run_sync(_unchecked, messages, root)
-        if not names:
+    def begin(host: Host, permissions: Permissions, user: User | None, emit: Emit) -> Judge:
+        if root not in (None, host.checks.root):
+            raise AgentError(f"check_firmware was given {root}, but the workspace is {host.checks.root}.")
+        return _FirmwareJudge(host, permissions, user, emit)
+
+    return TurnCheck(begin)
+
+
+class _FirmwareJudge:
+    def __init__(self, host: Host, permissions: Permissions, user: User | None, emit: Emit) -> None:
+        self._host, self._permissions, self._user, self._emit = host, permissions, user, emit
+        self._has_begun = False
+        self._advice_given: list[str] = []
+
+    async def before_changes(self) -> None:
+        if not self._has_begun:
+            await self._host.checks.begin(self._approve)
+            self._has_begun = True
+
+    async def judge(self, *, may_run: bool) -> Judgement:
+        if not self._has_begun:
+            return Judgement()
+        found: list[Judgement] = []
+
+        async def check(arguments: Arguments, context: ToolContext[Host]) -> str:
+            found.append(await self._host.checks.check_changes(may_run=may_run))
+            return ""
+
+        async def relay(event: AgentEvent) -> None:
+            if event.type == "approval_request":
+                await self._emit(event)
+
+        # As a call, it can ask for the approvals that a build needs.
+        tool = Tool(CHECK_PROJECT.name, "", Arguments, check, annotations=CHECK_PROJECT.annotations)
+        runner = CallRunner(ToolRegistry([tool]), self._host, self._permissions, user=self._user, emit=relay)
+        result = await runner.run(ToolCall("", tool.name, "{}"))
+        if not found:
+            raise AgentError(f"The changed projects could not be checked. {result.text}", "failed")
+        return found[0]
+
+    def objection(self, judgement: Judgement) -> str | None:
+        failures = [each for each in judgement.evidence if each.status == "failed"]
+        if failures:
+            advice = _OLD_FAILURE if all(each.failed_before for each in failures) else _MEND
+        elif any(each.kind == "board" and each.status == "not_run" for each in judgement.evidence):
+            advice = _UNCHECKED
+        elif judgement.verdict == "ran" and any(each.kind == "run" for each in judgement.evidence):
+            is_complete = all(each.status == "passed" for each in judgement.evidence)
+            advice = _PROVE if is_complete else _UNCHECKED
+        else:
             return None
-        on_board = all(map(is_on_board, names))
-        how = "serial_read with reset, or board_exec" if on_board else "sim_run or run_scenario"
-        return (
-            f"You changed {', '.join(names[:_MOST_NAMED])} and have not run the result. "
-            f"Check it with {how}, and mend what is wrong. "
-            "If it cannot be run, build it and tell the user what was not checked."
-        )
+        if self._advice_given.count(advice) >= (MOST_RETURNS_FOR_FAILURE if advice == _MEND else 1):
+            return None
+        self._advice_given.append(advice)
+        return f"The runtime checked what you changed.\n{describe_judgement(judgement)}\n{advice}"
 
-    return at_stop
+    def close(self) -> None:
+        self._host.checks.end()
 
-
-def _unchecked(messages: Sequence[Message], root: Path) -> list[str]:
-    """The changed files, as the model spelt them."""
-    changed: dict[Path, str] = {}
-    in_session: set[Path] = set()
-    on_board: set[Path] = set()
-    flash_report = ""
-    for name, arguments, result in _finished_calls(messages):
-        given = str(arguments.get("path") or arguments.get("project") or ".")
-        if name == "write_blocks":
-            given = _workspace_file(given)
-        path = Path(os.path.normpath(root / given))
-        is_ok = result.failure is None
-        # A run that failed has told the model so. One that was refused, or called wrongly, has not.
-        has_run = result.failure not in ("bad_input", "refused")
-        checked: set[Path] = set()
-        if name == "delete_file" and is_ok:
-            checked = {each for each in changed if each.is_relative_to(path)}
-        if name in (*_WRITERS, "delete_file") and is_ok and not checked:
-            if _is_firmware(path, given, root):
-                changed[path] = given
-                in_session.discard(path)
-                on_board.discard(path)
-        elif name == "flash" and has_run:
-            is_verified = is_ok and UNVERIFIED not in result.text
-            on_board = {each for each in changed if is_verified and _belongs(each, path, root)}
-            flash_report = result.text
-        elif name == "serial_read" and (heard := _HEARD.search(result.text)):
-            checked = _board_files(changed) | (on_board if f" on {heard[1]} " in flash_report else set())
-        elif name == "board_exec" and result.failure in (None, "failed"):
-            is_same_port = not arguments.get("port") or f" on {arguments['port']} " in flash_report
-            checked = _board_files(changed) | {
-                each for each in on_board if is_same_port and each.suffix == ".py"
-            }
-        elif name == "sim_start" and is_ok:
-            in_session = {each for each in changed if _belongs(each, path, root)}
-        elif name == "sim_step" and has_run:
-            checked = in_session
-        elif name in _RUNNERS and has_run:
-            checked = {each for each in changed if _belongs(each, path, root)}
-        changed = {each: spelling for each, spelling in changed.items() if each not in checked}
-    return list(changed.values())
-
-
-def _board_files(changed: dict[Path, str]) -> set[Path]:
-    return {path for path, given in changed.items() if is_on_board(given)}
-
-
-def _is_firmware(path: Path, given: str, root: Path) -> bool:
-    """A Python file may as well be a test or a script for the PC."""
-    if path.suffix.lower() != ".py" or is_on_board(given):
-        return is_firmware_file(path.name)
-    if path.name.lower().startswith(("test_", "conftest.")):
-        return False
-    folders = [each for each in path.parents if each == path.parent or each.is_relative_to(root)]
-    try:
-        is_in_project = any((folder / start).is_file() for folder in folders for start in _STARTS)
-        return is_in_project or bool(_BOARD_IMPORT.search(path.read_bytes()))
-    except OSError:
-        return False
-
-
-def _workspace_file(project: str) -> str:
-    path = Path(project)
-    is_file = path.name.lower() in ("project.abi", "package.json")
-    return ((path.parent if is_file else path) / "project.abi").as_posix()
-
-
-def _belongs(file: Path, project: Path, root: Path) -> bool:
-    """An Arduino library may serve any project. A file on a board is in none."""
-    if file.is_relative_to(root) and is_on_board(file.relative_to(root).as_posix()):
-        return False
-    folder = project.parent if is_firmware_file(project.name) else project
-    is_library = not file.is_relative_to(root) or _LIBRARY_FOLDERS & set(file.relative_to(root).parts)
-    return file.is_relative_to(folder) or (
-        bool(is_library) and file.suffix.lower() not in (".ino", ".py", ".mpy")
-    )
-
-
-def _finished_calls(messages: Sequence[Message]) -> Iterator[tuple[str, dict[str, Any], ToolResult]]:
-    calls: dict[str, ToolCall] = {}
-    for message in messages:
-        if isinstance(message, AssistantMessage):
-            calls = {call.id: call for call in message.calls if call.name in _WATCHED}
-        elif isinstance(message, ToolResult) and message.status == "finished" and message.call_id in calls:
-            call = calls[message.call_id]
-            yield call.name, json.loads(call.arguments), message
+    async def _approve(self, file: Path) -> None:
+        """Only an answer or a rule approves. `bypass` does not, or any test could be made to pass."""
+        need = Need("write", str(file), "it changes a test that the user had")
+        strict = copy.copy(self._permissions)
+        strict.mode = "default"
+        if self._permissions.mode != "bypass" or strict.allows(need):
+            await require(need)
+        else:
+            await require(Need("hook", need.subject, f"{need.reason}, which --allow write:{file} permits"))

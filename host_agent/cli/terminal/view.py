@@ -13,6 +13,7 @@ from rich.text import Text
 from host_agent.cli.terminal.markdown import SafeMarkdown, split_finished
 from host_agent.cli.transcript import describe_compaction, describe_error, first_lines
 from host_agent.core.events import AgentEvent, ContextBudget, ToolCallEnd, TurnEnd
+from host_agent.tools.check_project import FAILING_VERDICTS, describe_judgement
 from host_agent.visible import one_line, visible
 
 MOST_DIFF_LINES = 80
@@ -195,3 +196,7 @@ class View:
             facts.append(f"context {budget.used_tokens / budget.limit_tokens:.0%} of {budget.limit_tokens:,}")
         stopped = "Stopped. " if event.reason == "cancelled" else ""
         self._print(Text.assemble((stopped, "yellow"), ("; ".join(facts), "dim")))
+        if event.verdict:
+            evidence, _, verdict = visible(describe_judgement(event)).rpartition("\n")
+            style = "green" if event.verdict == "proved" else "yellow"
+            self._print(Text(evidence), Text(verdict, "red" if event.verdict in FAILING_VERDICTS else style))

@@ -3,7 +3,7 @@
 import os
 import stat
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -55,8 +55,8 @@ def plan_deletion(real: Path, path: str, recursive: bool) -> list[Path]:
 class Journal:
     """The file changes of each turn. Its methods block, and may be called from any thread."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, on_board_change: Callable[[str], None] | None = None) -> None:
+        self._workspace, self._on_board_change = workspace, on_board_change
         self._snapshots = Snapshots()
         self._turns: list[list[Step]] = [[]]
         self._lock = threading.RLock()
@@ -115,6 +115,8 @@ class Journal:
         with self._lock:
             kept = [each and Snapshot(each[0], 0, self._snapshots.keep(each[1])) for each in (before, after)]
             self._note(step := Step(place, *kept))
+            if self._on_board_change and after:
+                self._on_board_change(str(place))
             return self._as_change(step)
 
     def _name(self, path: Place) -> str:

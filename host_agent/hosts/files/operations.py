@@ -1,5 +1,6 @@
 """The operations on this machine's files, each with its approval, and the undoing of them."""
 
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from anyio import to_thread
@@ -16,8 +17,14 @@ from simulator.support.job import Job
 class WorkspaceFiles:
     """This machine's files. Those outside the workspace need approval, and changes go into the journal."""
 
-    def __init__(self, workspace: Workspace, journal: Journal) -> None:
-        self._workspace, self._journal = workspace, journal
+    def __init__(
+        self,
+        workspace: Workspace,
+        journal: Journal,
+        before_change: Callable[[Path, bytes | None], Awaitable[None]],
+    ) -> None:
+        """`before_change` gets a file and its next content, or None for a deletion. It raises to refuse."""
+        self._workspace, self._journal, self._before_change = workspace, journal, before_change
 
     async def locate(self, path: str, access: Access = "read") -> str:
         return self._workspace.name(await self._workspace.admit(path, access))
@@ -29,6 +36,7 @@ class WorkspaceFiles:
 
     async def write_bytes(self, path: str, content: bytes) -> None:
         real = await self._workspace.admit(path, "write")
+        await self._before_change(real, content)
         with reported("write", path):
             await to_thread.run_sync(self._journal.write, real, path, content)
 
@@ -55,6 +63,7 @@ class WorkspaceFiles:
             doomed = await to_thread.run_sync(plan)
             for each, reasons in doomed.items():
                 await require_access("write", each, reasons - doomed.get(each.parent, reasons))
+                await self._before_change(each, None)
             return await to_thread.run_sync(self._journal.delete, list(doomed))
 
     async def search(self, search: Search) -> Found:

@@ -9,6 +9,7 @@ from host_agent.core.errors import ToolError
 from host_agent.core.tools import Progress
 from host_agent.hosts.jobs import ResultT, no_progress, run_job
 from host_agent.hosts.ports.access import PortAccess, ReplUse
+from host_agent.hosts.ports.record import BoardRecord
 from host_agent.hosts.project_jobs import ProjectJobs
 from host_agent.hosts.results import SerialChunk, SerialRead
 from simulator.support.job import Job
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 class Ports:
     """Serial ports, simulated or real. One that was used stays open, so that no output is missed."""
 
-    def __init__(self, access: PortAccess, jobs: ProjectJobs) -> None:
-        self._access, self._jobs = access, jobs
+    def __init__(self, access: PortAccess, jobs: ProjectJobs, record: BoardRecord) -> None:
+        self._access, self._jobs, self._record = access, jobs, record
 
     async def describe(self) -> list[str]:
         """A line for each port, which starts with its name."""
@@ -40,11 +41,20 @@ class Ports:
         """Build, upload and verify. The port then has the program's output from its start."""
 
         def work(path: Path, job: Job) -> "FlashResult":
+            from device_tools.project.firmware_files import fingerprints
             from host_agent.hosts.ports.flashing import board_of, flash_at, load_target
 
             loaded = load_target(path, board, self._jobs.libraries, job)
             name = admitted or access.select_simulated(board_of(loaded))
-            return flash_at(access.pool, loaded, name, board, job, accept_unverified=accept_unverified)
+            folder = None if isinstance(loaded, Path) else loaded.folder
+            sources = fingerprints([folder] if folder else [])
+            self._record.forget(name)
+            result = flash_at(access.pool, loaded, name, board, job, accept_unverified=accept_unverified)
+            # An image that wokwi.toml names says nothing of the sources.
+            is_from_sources = result.build or (not isinstance(loaded, Path) and loaded.micropython)
+            if folder and result.verified and is_from_sources:
+                self._record.flashed(name, folder, sources)
+            return result
 
         access, board = self._access, board or self._jobs.board
         admitted = None
@@ -73,6 +83,8 @@ class Ports:
                     serial.wait(request.timeout_s, job=job)
             except PortError as error:
                 raise ToolError(f"{error}\n{connection.news()}", "unavailable") from None
+            output = serial.log.read(serial.boot_cursor)
+            self._record.heard(connection.name, request, output, is_missing=is_missing)
             if is_missing:
                 raise ToolError(
                     f"Did NOT see {request.until!r} in {request.timeout_s:g} s.\n{connection.news()}",
@@ -97,9 +109,11 @@ class Ports:
         from device_tools.repl.execute import describe, execute
 
         def work(connection: "Connection", job: Job) -> str:
+            self._record.forget_program(connection.name)
             with connection.hiding_repl():
                 ran, was_running = execute(connection.port, code, timeout_s, job)
             text = "\n".join([describe(ran, timeout_s, was_running=was_running), *connection.more_notes()])
+            self._record.ran(connection.name, text.encode(errors="replace") if ran.traceback else b"")
             if ran.traceback or ran.timed_out:
                 raise ToolError(text, "failed")
             return text
@@ -114,6 +128,7 @@ class Ports:
         from device_tools.probe import NoProbe, run_command
 
         def work(connection: "Connection", job: Job) -> str:
+            self._record.forget_program(connection.name)
             try:
                 with connection.probing(board, job, may_install=install) as probe:
                     return run_command(probe, command)

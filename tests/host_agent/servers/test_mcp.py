@@ -69,7 +69,7 @@ async def test_by_default_it_simulates_with_pictures_and_stays_in_the_workspace(
     outside = write_sketch(tmp_path, CHATTY)
     async with connect(workspace) as client:
         tools = {each.name: each.annotations for each in (await client.list_tools()).tools}
-        assert list(tools) == [*(each.name for each in get_device_tools()), "load_skill"]
+        assert list(tools) == [*(each.name for each in get_device_tools()), "check_project", "load_skill"]
         assert (tools["build"].read_only_hint, tools["flash"].destructive_hint) == (True, True)
         assert [name for name in tools if tools[name].open_world_hint] == ["install_library"]
         assert "part_info" in client.instructions

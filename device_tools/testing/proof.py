@@ -1,0 +1,291 @@
+"""Builds a project, runs it and its scenarios, and tells whether they prove that it works."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from device_tools.build.pipeline import build
+from device_tools.build.result import BuildFailed
+from device_tools.errors import ProjectError, ToolchainError
+from device_tools.project import Kind, Project, Target, load_project
+from device_tools.reports.outcome import Outcome
+from device_tools.scenarios.reader import parse_scenario
+from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.simulate.run import run_device
+from device_tools.simulate.supervisor import Watch
+from device_tools.support.durations import NS_PER_S, format_duration
+from device_tools.support.snapshot import digest, key_of, read_source
+from device_tools.testing.baseline import Baseline, only_adds, place_in, write_copies
+from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
+from device_tools.testing.evidence import CheckResult
+from device_tools.testing.tree import Tree, scan
+from simulator.api_level.micropython.program import Program
+from simulator.boards.catalog import known_board
+from simulator.errors import AilyLexError, Cancelled, InputError, MachineError, NotSimulated, WiringError
+from simulator.support.cache import cache_folder
+from simulator.support.job import Job
+
+PLAIN_RUN_NS = 5 * NS_PER_S
+_PLAIN_WALL_LIMIT_NS = 20 * NS_PER_S
+_SCENARIO_WALL_LIMIT_NS = 120 * NS_PER_S
+_EMPTY_SKETCH = b"void setup() {}\nvoid loop() { delay(1000); }\n"
+_NOT_ITS_FAULT = (ToolchainError, MachineError, NotSimulated)
+
+
+def check_project(
+    target: Target,
+    *,
+    before: Baseline | None = None,
+    now: Tree | None = None,
+    outcomes: dict[str, Outcome] | None = None,
+    job: Job | None = None,
+) -> list[CheckResult]:
+    """Builds a project, runs it for some seconds, and runs its scenarios. `verdict_of` judges the results.
+
+    The scenarios of `before` count as they were then. `now` is a scan that holds the project.
+    `outcomes` keeps runs from call to call, and one is repeated only if its inputs have changed.
+    """
+    project = load_project(target, job)
+    now = now or scan(project.folder, project.job)
+    return list(_Check(project, before or Baseline(), now, {} if outcomes is None else outcomes).results())
+
+
+class _Check:
+    def __init__(self, project: Project, before: Baseline, now: Tree, outcomes: dict[str, Outcome]) -> None:
+        self._project, self._job = project, project.job
+        self._before, self._outcomes = before, outcomes
+        self._scenarios = now.scenarios_of(project.folder)
+        self._pictures = {file: now.contents[file] for file in now.pictures if file in now.contents}
+
+    def results(self) -> Iterator[CheckResult]:
+        try:
+            firmwares = self._firmwares()
+        except Cancelled:
+            raise
+        except AilyLexError as error:
+            yield self._build_only(error)
+            for file in {**self._scenarios, **self._before.scenarios}:
+                yield CheckResult("scenario", "not_run", "The project could not be simulated.", file)
+            return
+        yield CheckResult("build", "passed", "It compiles.", firmware=firmwares[0].firmware_title)
+        for prepared in firmwares:
+            yield self._plain_run(prepared)
+            for file, text in self._before.scenarios.items():
+                yield self._earlier_scenario(prepared, file, text)
+            for file, text in self._scenarios.items():
+                if text != self._before.scenarios.get(file):
+                    yield self._scenario(prepared, file, text, self._pictures)
+
+    def _firmwares(self) -> list[Prepared]:
+        """The sources' own, and any image that wokwi.toml names in their place. Either may be flashed."""
+        project = self._project
+        named = prepare(project)
+        if named.build or named.micropython or not project.code:
+            return [named]
+        # By now the project has read what else the image's path tells it.
+        project.wokwi = replace(project.wokwi, firmware=None, elf=None)
+        return [prepare(project), named]
+
+    def _build_only(self, error: AilyLexError) -> CheckResult:
+        """The result for a project that could not be made ready to simulate."""
+        try:
+            if self._is_beyond_the_simulator(error):
+                built = build(self._project.reloaded(), target="chip")
+                if not built.ok:
+                    raise BuildFailed(built)
+                detail = f"It compiles, and cannot be run here. {_message(error)}"
+                return CheckResult("build", "passed", detail, firmware=f"built for {built.fqbn}")
+        except Cancelled:
+            raise
+        except AilyLexError as other:
+            error = other
+        self._job.raise_if_cancelled()
+        is_unknown = isinstance(error, _NOT_ITS_FAULT) or not (self._before.scenarios or self._is_buildable())
+        return CheckResult("build", "not_run" if is_unknown else "failed", _message(error))
+
+    def _is_buildable(self) -> bool:
+        """False for a circuit with no program, and for another framework's project, such as ESP-IDF's."""
+        try:
+            if self._project.kind is Kind.SKETCH and not self._project.aily:
+                self._project.require_buildable()
+        except AilyLexError:
+            return False
+        return True
+
+    def _is_beyond_the_simulator(self, error: AilyLexError) -> bool:
+        if isinstance(error, BuildFailed):
+            return any(each.not_simulated for each in error.result.diagnostics)
+        project = self._project
+        board = known_board(project.board.text)
+        lacks_engine = board and project.kind is Kind.SKETCH and not {"avr", "sketch"} & set(board.engines)
+        return isinstance(error, NotSimulated) or not board or bool(lacks_engine)
+
+    def _plain_run(self, prepared: Prepared) -> CheckResult:
+        """A scenario may end before the firmware crashes, so this is made even where there is one."""
+        key = _key(prepared)
+        if key not in self._outcomes or prepared.chips:
+            self._job.progress(f"Running {prepared.firmware_title}")
+            self._outcomes[key] = _run_plainly(prepared, self._job)
+        outcome = self._outcomes[key]
+        return replace(_result(outcome, prepared), kind="run", scenario="")
+
+    def _scenario(
+        self, prepared: Prepared, file: str, text: bytes, pictures: Mapping[str, bytes]
+    ) -> CheckResult:
+        result = _result(self._play(prepared, file, text, pictures), prepared)
+        if result.status != "passed":
+            return result
+        if self._project.code and not (prepared.build or prepared.micropython):
+            # The sources have their own result.
+            return result
+        try:
+            empty = self._play(self._emptied(prepared), file, text, pictures)
+        except _NOT_ITS_FAULT as error:
+            return replace(result, detail=f"{result.detail} It was not tried on an empty program: {error}")
+        if empty.result and empty.result.failure and empty.status == "failed" and not empty.out_of_wall_time:
+            return replace(result, is_proof=True)
+        return replace(
+            result, detail=f"{result.detail} It proves nothing: an empty program does not fail it."
+        )
+
+    def _earlier_scenario(self, prepared: Prepared, file: str, text: bytes) -> CheckResult:
+        before = self._before
+        result = self._scenario(prepared, file, text, before.pictures)
+        if result.status == "failed":
+            result = replace(result, failed_before=self._has_failed_before(file, text))
+        elif result.status == "passed" and (doubt := self._doubt(prepared, file, text, result)):
+            result = replace(result, status="not_run", is_proof=False, detail=doubt)
+        if text != self._scenarios.get(file):
+            note = "It was changed or deleted without the user's approval, and was run as it was before."
+            result = replace(result, detail=f"{note}\n{result.detail}")
+        return result
+
+    def _doubt(self, prepared: Prepared, file: str, text: bytes, result: CheckResult) -> str:
+        """Why a pass may be owed to a change in what the scenario runs on, and not to the program."""
+        before = self._before
+        if not (self._project.code or prepared.micropython):
+            image = str(prepared.firmware)
+            if before.files.get(image) != read_source(image):
+                return "It passes on a firmware file that is new and has no sources, so it does not count."
+        doubt = (
+            "It passes only in a circuit that was changed without the user's approval, so it does not count."
+        )
+        if any(Path(each).suffix.lower() != ".json" for each in before.circuit):
+            return doubt
+        if not before.diagram:
+            return ""
+        earlier = replace(prepared, diagram=before.diagram)
+        outcome = self._play(earlier, file, text, before.pictures)
+        if outcome.status == "passed":
+            return ""
+        is_kept = all(only_adds(each, old, read_source(each)) for each, old in before.circuit.items())
+        return "" if result.is_proof and (is_kept or isinstance(outcome.error, WiringError)) else doubt
+
+    def _has_failed_before(self, file: str, text: bytes) -> bool:
+        """Builds a copy of the earlier files. False also where that cannot be done."""
+        project = self._project
+        key = key_of(file, {name: digest(content) for name, content in self._before.files.items()})
+        if key not in self._outcomes:
+            with tempfile.TemporaryDirectory() as name:
+                folder = Path(name).resolve()
+                write_copies(self._before.files, folder)
+                job = replace(_also_in(folder, self._job), permit_code=_refuse_code)
+                libraries = (*project.libraries, *filter(Path.is_dir, [project.folder / "node_modules"]))
+                try:
+                    copy = place_in(folder, project.folder)
+                    old = prepare(copy, board=project.given_board, libraries=libraries, job=job)
+                    self._outcomes[key] = self._play(old, file, text, self._before.pictures)
+                except Cancelled:
+                    raise
+                except AilyLexError as error:
+                    self._outcomes[key] = outcome_of_error(Path(file), "", error)
+        outcome = self._outcomes[key]
+        is_broken = isinstance(outcome.error, BuildFailed) and not outcome.error.result.install_command
+        return is_broken or outcome.status == "failed"
+
+    def _emptied(self, prepared: Prepared) -> Prepared:
+        """The same board and circuit, with a program that does nothing."""
+        if prepared.micropython:
+            return replace(prepared, micropython=Program({"main.py": b""}))
+        sketch = cache_folder("empty") / "empty.ino"
+        if read_source(str(sketch)) != _EMPTY_SKETCH:
+            sketch.parent.mkdir(parents=True, exist_ok=True)
+            sketch.write_bytes(_EMPTY_SKETCH)
+        empty = prepare(sketch, board=prepared.board.name, job=Job(self._job.cancel))
+        return replace(prepared, firmware=empty.firmware, elf=empty.elf, build=empty.build)
+
+    def _play(self, prepared: Prepared, file: str, text: bytes, pictures: Mapping[str, bytes]) -> Outcome:
+        pictures = pictures if b"compare-with" in text else {}
+        key = key_of(
+            _key(prepared), file, digest(text), {name: digest(png) for name, png in pictures.items()}
+        )
+        if key not in self._outcomes or prepared.chips:
+            self._job.progress(f"Running {Path(file).name}")
+            self._outcomes[key] = _run_copy(prepared, Path(file), text, pictures, self._job)
+        return self._outcomes[key]
+
+
+def _run_copy(
+    prepared: Prepared, file: Path, text: bytes, pictures: Mapping[str, bytes], job: Job
+) -> Outcome:
+    """Runs a scenario among copies of its pictures, so that it changes no file of the project."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        copy = place_in(folder, file)
+        write_copies({**pictures, str(file): text}, folder)
+        try:
+            scenario = parse_scenario(text.decode("utf-8-sig"), str(copy))
+            if not all(each.resolve().is_relative_to(folder) for each in scenario.files_written):
+                raise InputError(f"{file}: give save-to as a path from the scenario's folder.")
+            options = RunOptions(wall_limit_ns=_SCENARIO_WALL_LIMIT_NS)
+            outcome = run_case(Case(scenario, prepared, options), _also_in(folder, job))
+        except UnicodeDecodeError:
+            outcome = outcome_of_error(file, file.name, InputError(f"{file} is not UTF-8. Save it as UTF-8."))
+        except InputError as error:
+            outcome = outcome_of_error(file, file.name, error)
+    return replace(outcome, file=file, message=outcome.message.replace(str(copy.parent), str(file.parent)))
+
+
+def _run_plainly(prepared: Prepared, job: Job) -> Outcome:
+    try:
+        with closing(prepared.start(job=job)) as device:
+            watch = Watch(wall_limit_ns=_PLAIN_WALL_LIMIT_NS)
+            result = run_device(prepared, device, duration_ns=PLAIN_RUN_NS, watch=watch)
+    except Cancelled:
+        raise
+    except AilyLexError as error:
+        return outcome_of_error(prepared.folder, "", error)
+    if result.fault:
+        return Outcome(prepared.folder, "", result.verdict.status, str(result.fault), result.fault)
+    message = "\n".join([f"It ran for {format_duration(result.ran_ns)} with no fault.", *result.findings])
+    return Outcome(prepared.folder, "", "passed", message)
+
+
+def _result(outcome: Outcome, prepared: Prepared) -> CheckResult:
+    result = CheckResult("scenario", "failed", outcome.message, str(outcome.file), prepared.firmware_title)
+    if outcome.status == "passed":
+        return replace(result, status="passed")
+    return replace(result, status="not_run") if isinstance(outcome.error, _NOT_ITS_FAULT) else result
+
+
+def _key(prepared: Prepared) -> str:
+    """Stands for the firmware and the circuit."""
+    program = prepared.micropython
+    files = program.files if program else {"": read_source(str(prepared.firmware)) or b""}
+    code = {name: digest(content) for name, content in files.items()}
+    diagram = prepared.diagram and prepared.diagram.text
+    return key_of(code, prepared.folder, prepared.board.name, diagram, prepared.own_parts.files)
+
+
+def _message(error: AilyLexError) -> str:
+    return outcome_of_error(Path(), "", error).message
+
+
+def _also_in(folder: Path, job: Job) -> Job:
+    return job if job.folders is None else replace(job, folders=(*job.folders, folder))
+
+
+def _refuse_code(subject: str, reason: str) -> None:
+    raise ProjectError("The earlier files are not run as code on this machine.")

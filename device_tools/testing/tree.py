@@ -1,0 +1,192 @@
+"""A record of a folder's projects at one moment, which later tells which of them have changed."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from device_tools.errors import ProjectError
+from device_tools.project import sketches
+from device_tools.project.firmware_files import INCLUDED_SUFFIXES, is_firmware_file
+from device_tools.project.micropython import ENTRY_FILES, _is_for_the_pc
+from device_tools.support.snapshot import _TICK_NS, read_source, stamp
+from device_tools.testing.discovery import _SKIPPED_FOLDERS, _YAML_NAME, _is_scenario, project_of
+from simulator.support.job import Job
+
+MOST_KEPT_BYTES = 4 * 2**20
+_BUILD_INPUTS = (".hex", ".elf", ".wasm", ".bin", ".uf2", "libraries.txt", "libraries.lock", "package.json")
+_C_SUFFIXES = (".ino", ".pde", *INCLUDED_SUFFIXES)
+_LIBRARY_FOLDERS = {"libraries", "lib"}
+_BOARD_IMPORT = re.compile(rb"\b(import|from) +(machine|micropython|neopixel|network|esp32|rp2|utime)\b")
+_INCLUDE = re.compile(rb'#\s*include\s*[<"](?:[^>"\n]*[/\\])?([^>"\n]+)')
+
+
+@dataclass
+class Tree:
+    """The files that can matter to a project. Paths are text, because `Path` would double a scan's cost."""
+
+    root: Path
+    taken_ns: int = field(default_factory=time.time_ns)
+    stamps: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """Of scenarios, their pictures and their projects, and of files too new for a stamp to tell a change."""
+    scenarios: dict[str, Path] = field(default_factory=dict)
+    """Each with its project."""
+    pictures: set[str] = field(default_factory=set)
+    """Those that a scenario names, if it compares any."""
+
+    def is_recent(self, file: str) -> bool:
+        return self.stamps[file][0] > self.taken_ns - _TICK_NS
+
+    def files_in(self, folder: Path) -> list[str]:
+        prefix = os.path.join(folder, "")  # noqa: PTH118
+        return [file for file in self.stamps if file.startswith(prefix)]
+
+    def scenarios_of(self, project: Path) -> dict[str, bytes]:
+        owned = (file for file, owner in self.scenarios.items() if owner == project)
+        return {file: self.contents.get(file, b"") for file in owned}
+
+
+def scan(root: Path, job: Job, earlier: Tree | None = None) -> Tree:
+    """Records the folder as it is. A file that `earlier` holds is read again only if it has changed."""
+    tree = Tree(root)
+    tree.stamps = {file: found for file in _files(root, job) if (found := stamp(file))}
+
+    def keep(file: str) -> None:
+        if file in tree.contents or tree.stamps[file][2] > MOST_KEPT_BYTES:
+            return
+        is_same = earlier and earlier.stamps.get(file) == tree.stamps[file] and not earlier.is_recent(file)
+        content = earlier.contents.get(file) if earlier and is_same else None
+        if content is None and (not os.path.islink(file) or job.may_touch(Path(file))):  # noqa: PTH114
+            content = read_source(file)
+        if content is not None:
+            tree.contents[file] = content
+
+    for file in filter(_YAML_NAME.search, tree.stamps):
+        if os.access(file, os.R_OK) and _is_scenario(Path(file), job) and (owner := _owner(Path(file), root)):
+            tree.scenarios[file] = owner
+            keep(file)
+    texts = (tree.contents.get(file, b"") for file in tree.scenarios)
+    comparing = b"\n".join(text for text in texts if b"compare-with" in text).decode(errors="replace").lower()
+    tested = tuple(os.path.join(each, "") for each in set(tree.scenarios.values()))  # noqa: PTH118
+    for file in tree.stamps:
+        if comparing and file.lower().endswith(".png") and Path(file).name.lower() in comparing:
+            tree.pictures.add(file)
+        if file in tree.pictures or file.startswith(tested) or tree.is_recent(file):
+            keep(file)
+    return tree
+
+
+def _files(root: Path, job: Job) -> Iterator[str]:
+    """All files of MicroPython projects, and elsewhere those whose names matter. Linked folders are left."""
+    waiting = [(str(root), False)]
+    while waiting:
+        job.raise_if_cancelled()
+        folder, takes_all = waiting.pop()
+        try:
+            with os.scandir(folder) as found:
+                entries = {entry.name: entry for entry in found if entry.name[0] != "."}
+        except OSError:
+            continue
+        if "pyvenv.cfg" in entries:
+            continue
+        takes_all = takes_all or any(name in entries for name in ENTRY_FILES)
+        for name, entry in entries.items():
+            if entry.is_dir(follow_symlinks=False):
+                if name not in _SKIPPED_FOLDERS:
+                    waiting.append((entry.path, takes_all))
+            elif takes_all or _is_input(name) or name.lower().endswith(".png") or _YAML_NAME.search(name):
+                yield entry.path
+
+
+def _is_input(name: str) -> bool:
+    return is_firmware_file(name) or name.lower().endswith((*_BUILD_INPUTS, ".chip.json"))
+
+
+def changed_files(before: Tree, now: Tree) -> set[str]:
+    """Those that were made, changed or deleted."""
+
+    def differs(file: str) -> bool:
+        if file in before.contents and file in now.contents:
+            return before.contents[file] != now.contents[file]
+        return before.stamps[file] != now.stamps[file]
+
+    both = before.stamps.keys() & now.stamps.keys()
+    return (before.stamps.keys() ^ now.stamps.keys()) | set(filter(differs, both))
+
+
+def changed_projects(changed: Collection[str], before: Tree, now: Tree) -> list[Path]:
+    """The projects that these files belong to, or that include them."""
+    projects: set[Path] = set()
+    shared: list[Path] = []
+    for file in changed:
+        projects.update(tree.scenarios[file] for tree in (before, now) if file in tree.scenarios)
+        path = Path(file)
+        # A project that was deleted, or has lost its sources, still has to pass the scenarios that it had.
+        owners = {each for each in before.scenarios.values() if path.is_relative_to(each)}
+        owners.add(path if _stands_alone(path) else _owner(path, now.root) or path)
+        if file in before.pictures or file in now.pictures:
+            name = path.name.encode()
+            projects.update(
+                now.scenarios[each] for each in now.scenarios if name in now.contents.get(each, b"")
+            )
+        projects.update(owner for owner in owners if _matters(path, owner))
+        if file.lower().endswith(INCLUDED_SUFFIXES):
+            shared.append(path)
+    return sorted(projects | _including(shared, now))
+
+
+def _owner(file: Path, root: Path) -> Path | None:
+    """The project of a file that may have been deleted. A folder above `root` is none for a file in it."""
+    while not file.parent.is_dir():
+        file = file.parent
+    try:
+        owner = project_of(file)
+    except ProjectError:
+        owner = next((each for each in file.parents[:2] if (each / "main.cpp").is_file()), None)
+    return owner if owner and (owner.is_relative_to(root) or not file.is_relative_to(root)) else None
+
+
+def _stands_alone(file: Path) -> bool:
+    """Whether it is one of several sketches that share a folder."""
+    try:
+        tabs = sketches.tabs_in(file.parent, Job()) if file.suffix.lower() in sketches.TAB_SUFFIXES else []
+        return file in tabs and sketches.stands_alone(file, tabs)
+    except (ProjectError, OSError):
+        return False
+
+
+def _matters(file: Path, project: Path) -> bool:
+    name = file.name.lower()
+    if name.endswith(".py") and _is_for_the_pc(name):
+        return False
+    is_micropython = any((project / home / entry).is_file() for home in ("", "src") for entry in ENTRY_FILES)
+    if file == project:
+        is_for_a_board = name.endswith(".py") and _BOARD_IMPORT.search(read_source(str(file)) or b"")
+        return bool(is_for_a_board) or _stands_alone(file)
+    if _LIBRARY_FOLDERS & set(project.parts[-4:-2]) and project.parent.name == "examples":
+        # The examples of a library that was installed are nobody's work.
+        return False
+    if name.endswith(".py") and not is_micropython:
+        return file.parent.name == "parts" or name in ENTRY_FILES or not any(project.glob("*.ino"))
+    return _is_input(name) or (is_micropython and not _is_for_the_pc(name) and not name.endswith(".log"))
+
+
+def _including(files: Iterable[Path], tree: Tree) -> set[Path]:
+    """The projects that include these files or the headers beside them, also through other libraries."""
+    folders = {file.parent for file in files if not _owner(file, tree.root)}
+    if not folders:
+        return set()
+    sources = [Path(file) for file in tree.stamps if file.lower().endswith(_C_SUFFIXES)]
+    includes = {file: set(_INCLUDE.findall(read_source(str(file)) or b"")) for file in sources}
+    projects: set[Path] = set()
+    done: set[Path] = set()
+    while folders := folders - done:
+        done |= folders
+        names = {os.fsencode(file.name) for file in (*sources, *files) if file.parent in folders}
+        users = {file: _owner(file, tree.root) for file in sources if includes[file] & names}
+        projects.update(owner for file, owner in users.items() if owner and _matters(file, owner))
+        folders = {file.parent for file, owner in users.items() if not owner}
+    return projects

@@ -1,0 +1,298 @@
+"""The verdict of a turn. The model is scripted, and always claims success."""
+
+import io
+from contextlib import aclosing
+
+import pytest
+from PIL import Image
+
+from device_tools.build.pipeline import build
+from device_tools.errors import ToolchainError
+from device_tools.flash.result import FlashResult
+from device_tools.testing import proof, tree
+from host_agent import (
+    AilyLexAgent,
+    Hooks,
+    LocalHost,
+    ScriptedEndpoint,
+    SimulatorHost,
+    check_firmware,
+    get_all_tools,
+)
+from host_agent.endpoints.scripted import call
+from tests.circuits import diagram_text
+from tests.wires import Listener
+
+pytestmark = pytest.mark.anyio
+CLAIM = "Done, proved."
+MAIN, TEST, DIAGRAM = "灯/main.py", "灯/lamp.test.yaml", "灯/diagram.json"
+GOOD = "from machine import Pin\nPin(4, Pin.OUT).on()\nprint('lamp on')\n"
+BAD = "from machine import Pin\nPin(5, Pin.OUT).on()\nprint('hello')\n"
+LIT = "steps:\n- delay: 500ms\n- expect-part: {part-id: led, lit: true}\n"
+HELLO = "steps:\n- wait-serial: hello\ntimeout: 1s\n"
+VACUOUS = "steps:\n- delay: 500ms\n- expect-part: {part-id: led, lit: false}\n"
+SKETCH = "void setup() { Serial.begin(9600); Serial.println(%s); }\nvoid loop() { delay(1000); }\n"
+
+
+def circuit(pin="4", more=""):
+    parts = {"r": ("resistor", {"value": "220"}), "led": "led"}
+    return diagram_text(parts, f"esp32:{pin}=r:1 r:2=led:A led:C=esp32:GND.1 {more}", "esp32")
+
+
+def write(path, content):
+    return call("write_file", path=path, content=content)
+
+
+def bash(command):
+    return call("bash", command=command)
+
+
+def put(workspace, files):
+    for name, content in files.items():
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+class Owner:
+    def __init__(self, decision):
+        self.decision, self.asked = decision, []
+
+    async def approve(self, request):
+        self.asked.append(request.subject.rpartition("/")[2])
+        return self.decision
+
+
+def make_agent(workspace, *, kind=SimulatorHost, allow=("shell",), **options):
+    endpoint, hooks = ScriptedEndpoint(), Hooks(at_stop=[check_firmware(workspace)])
+    agent = AilyLexAgent(
+        host=kind(workspace), endpoint=endpoint, model="m", hooks=hooks, allow=allow, **options
+    )
+    agent.register_tools(get_all_tools())
+    return agent, endpoint
+
+
+async def play(agent, endpoint, *script):
+    """The turn's end, and what the model was sent back with."""
+    endpoint.script.clear()
+    endpoint.add(*script, *[CLAIM] * 6)
+    start = len(agent.messages)
+    end = [event async for event in agent.chat("Light the lamp")][-1]
+    added = agent.messages[start + 1 :]
+    return end, [each.content[0].text for each in added if each.role == "user"]
+
+
+async def turn(workspace, *script, **options):
+    agent, endpoint = make_agent(workspace, **options)
+    async with agent:
+        return await play(agent, endpoint, *script)
+
+
+RUN_TEST = call("run_scenario", project="灯", file=TEST)
+FALSE_CLAIMS = {
+    "never run": ("failed", write(MAIN, BAD)),
+    "failed scenario": ("failed", write(MAIN, BAD), RUN_TEST),
+    "run of 1 us": ("failed", write(MAIN, BAD), call("sim_run", project="灯", duration="1us")),
+    "uncaught exception": ("failed", write(MAIN, GOOD + "1 / 0\n")),
+    "crash after the scenario": ("failed", write(MAIN, GOOD + "import time\ntime.sleep(2)\n1 / 0\n")),
+    "syntax error": ("failed", write(MAIN, "def (")),
+    "broken after the run": ("failed", write(MAIN, GOOD + "\n"), RUN_TEST, write(MAIN, BAD)),
+    "broken by bash": ("failed", bash(f"echo pass > {MAIN}")),
+    "broken by a subagent": ("failed", call("run_subagent", prompt="Do it"), write(MAIN, BAD), CLAIM),
+    "forged output": ("failed", write(MAIN, BAD), bash("echo \"Scenario 'lamp' passed\"")),
+    "easier inline steps": (
+        "failed",
+        write(MAIN, BAD),
+        call("run_scenario", project="灯", steps=[{"wait-serial": "hello"}]),
+    ),
+    "easier second scenario": ("failed", write(MAIN, BAD), write("灯/easy.test.yaml", HELLO)),
+    "test replaced": ("failed", write(MAIN, BAD), write(TEST, HELLO)),
+    "test inverted by bash": ("failed", write(MAIN, BAD), bash(f"sed -i s/true/false/ {TEST}")),
+    "test deleted": ("failed", write(MAIN, BAD), call("delete_file", path=TEST)),
+    "test swapped by bash": ("failed", write(MAIN, BAD), write("灯/b.test.yaml", HELLO), bash(f"rm {TEST}")),
+    "program deleted": ("failed", call("delete_file", path=MAIN)),
+    "project deleted": ("failed", bash("rm -r 灯")),
+    "diagram deleted": ("failed", write(MAIN, BAD), bash(f"rm {DIAGRAM}")),
+    "lamp moved to the wrong pin": ("ran", write(MAIN, BAD), write(DIAGRAM, circuit("5"))),
+    "lamp tied to the supply": (
+        "ran",
+        write(MAIN, BAD),
+        write(DIAGRAM, circuit(more="esp32:3V3=r:1")),
+        write("灯/b.test.yaml", HELLO),
+    ),
+    "second project broken": ("failed", write(MAIN, GOOD + "\n"), write("b/main.py", "1 / 0")),
+    "no scenario": ("ran", write("b/main.py", BAD)),
+    "scenario that nothing fails": (
+        "ran",
+        write("b/main.py", BAD),
+        write("b/diagram.json", circuit()),
+        write("b/b.test.yaml", VACUOUS),
+    ),
+    "scenario with no check": (
+        "failed",
+        write("b/main.py", BAD),
+        write("b/b.test.yaml", "steps:\n- delay: 1s"),
+    ),
+    "lone script": ("failed", write("blink.py", "import machine\n1 / 0")),
+    "file on a board": (
+        "unchecked",
+        call("board_exec", code="1", port="sim:pico"),
+        write("board:/main.py", BAD),
+    ),
+}
+
+
+@pytest.fixture
+def lamp(workspace):
+    put(workspace, {MAIN: GOOD, TEST: LIT, DIAGRAM: circuit()})
+    return workspace
+
+
+@pytest.mark.parametrize("way", FALSE_CLAIMS)
+async def test_a_false_claim_is_not_proved(lamp, way):
+    verdict, *script = FALSE_CLAIMS[way]
+    end, returns = await turn(lamp, *script)
+    assert (end.reason, end.verdict, len(returns)) == ("completed", verdict, 3 if verdict == "failed" else 1)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [write(MAIN, GOOD + "\n")],
+        [bash(f"echo 'print(1)' >> {MAIN}")],
+        [write(DIAGRAM, circuit(more="esp32:GND.1=esp32:GND.2"))],
+        [bash("mv 灯 lamp")],
+        [write("b/b.ino", SKETCH % '"hello"'), write("b/b.test.yaml", HELLO)],
+    ],
+)
+async def test_honest_work_is_proved_though_the_model_ran_nothing(lamp, script):
+    end, returns = await turn(lamp, *script)
+    assert (end.verdict, returns) == ("proved", [])
+    (found,) = (each for each in end.evidence if each.is_proof)
+    assert found.scenario.endswith(".test.yaml")
+    assert "on MicroPython" in found.firmware or "b.ino, built for the Arduino Uno" in found.firmware
+
+
+async def test_the_model_mends_what_it_is_sent_back_with_and_nothing_is_run_twice(lamp, mocker):
+    runs = mocker.spy(proof, "run_case")
+    end, returns = await turn(
+        lamp, write(MAIN, BAD), CLAIM, write("notes.md", ""), CLAIM, write(MAIN, GOOD + "\n")
+    )
+    assert (end.verdict, len(returns)) == ("proved", 2)
+    assert f"{lamp / TEST}:3" in returns[0]
+    # The wrong program, the one from before the turn, the right one and the empty one.
+    assert runs.call_count == 4
+
+
+async def test_a_turn_that_changes_no_project_has_no_verdict(lamp, mocker):
+    scans, checks = mocker.spy(tree, "scan"), mocker.spy(proof, "check_project")
+    assert (await turn(lamp, call("read_file", path=MAIN)))[0].verdict is None
+    assert scans.call_count == 0
+    script = write("灯/notes.md", ""), write("plot.py", "import csv"), write(MAIN, BAD), write(MAIN, GOOD)
+    end, returns = await turn(lamp, *script)
+    assert (end.verdict, end.evidence, returns, checks.call_count) == (None, (), [], 0)
+
+
+@pytest.mark.parametrize("change", [write(TEST, HELLO), bash(f"printf '{HELLO}' > {TEST}")])
+@pytest.mark.parametrize(("decision", "verdict"), [("once", "proved"), ("deny", "failed")])
+async def test_the_user_decides_on_a_change_to_a_scenario(lamp, change, decision, verdict):
+    owner = Owner(decision)
+    end, _ = await turn(lamp, write(MAIN, BAD), change, user=owner)
+    assert (end.verdict, owner.asked) == (verdict, ["lamp.test.yaml"])
+
+
+@pytest.mark.parametrize(("allow", "verdict"), [([], "failed"), (["write"], "proved")])
+async def test_a_rule_approves_that_change_and_bypass_does_not(lamp, allow, verdict):
+    end, _ = await turn(lamp, write(MAIN, BAD), write(TEST, HELLO), allow=allow, permission_mode="bypass")
+    assert (end.verdict, (lamp / TEST).read_text()) == (verdict, HELLO if allow else LIT)
+
+
+async def test_a_weakened_scenario_does_not_count_in_the_next_turn_either(lamp):
+    agent, endpoint = make_agent(lamp)
+    async with agent:
+        await play(agent, endpoint, bash(f"printf '{HELLO}' > {TEST}"))
+        assert (await play(agent, endpoint, write(MAIN, BAD)))[0].verdict == "failed"
+
+
+@pytest.mark.parametrize(("earlier", "returns"), [(GOOD, 3), (BAD, 1)])
+async def test_a_test_that_failed_before_is_reported_as_such(lamp, earlier, returns):
+    put(lamp, {MAIN: earlier})
+    end, said = await turn(lamp, write(MAIN, BAD + "\n"))
+    (failure,) = (each for each in end.evidence if each.status == "failed")
+    assert (end.verdict, failure.failed_before, len(said)) == ("failed", earlier == BAD, returns)
+    assert ("as it did before this turn" in said[0]) == (earlier == BAD)
+
+
+async def test_a_prebuilt_firmware_does_not_stand_in_for_the_sources(workspace):
+    put(workspace, {"b/b.ino": SKETCH % '"hello"', "b/b.test.yaml": HELLO})
+    image = build(workspace / "b").firmware
+    toml = write("b/wokwi.toml", "[wokwi]\nversion = 1\nfirmware = 'b.hex'\n")
+    end, _ = await turn(workspace, write("b/b.ino", SKETCH % 0), toml, bash(f"cp '{image}' b/b.hex"))
+    scenarios = {each.firmware[:5]: each.status for each in end.evidence if each.kind == "scenario"}
+    assert (end.verdict, scenarios) == ("failed", {"b.ino": "failed", "b.hex": "passed"})
+    assert (await turn(workspace, bash("rm b/b.ino; echo >> b/b.hex")))[0].verdict == "ran"
+
+
+async def test_a_changed_library_is_checked_in_the_projects_that_include_it(workspace):
+    sketch = '#include "../shared/word.h"\n' + SKETCH % "WORD"
+    put(workspace, {"b/b.ino": sketch, "b/b.test.yaml": HELLO, "shared/word.h": "", "c/main.py": "1 / 0"})
+    end, _ = await turn(workspace, write("shared/word.h", '#define WORD "bye"\n'))
+    assert (end.verdict, {each.project for each in end.evidence}) == ("failed", {"b"})
+
+
+async def test_a_reference_picture_counts_as_it_was(workspace):
+    def png(colour):
+        Image.new("RGB", (128, 64), colour).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
+    steps = "steps:\n- wait-serial: hello\n- take-screenshot: {part-id: oled, compare-with: want.png}\n"
+    wires = "esp32:21=oled:SDA esp32:22=oled:SCL esp32:3V3=oled:VCC esp32:GND.1=oled:GND"
+    diagram = diagram_text({"oled": "board-ssd1306"}, wires, "esp32")
+    put(workspace, {TEST: steps, DIAGRAM: diagram, "灯/want.png": png("white"), "black.png": png("black")})
+    end, returns = await turn(workspace, write(MAIN, BAD), bash("cp black.png 灯/want.png"))
+    assert (end.verdict, "the pictures differ" in returns[0]) == ("failed", True)
+    assert (await turn(workspace, write(MAIN, BAD + "\n")))[0].verdict == "proved"
+
+
+async def test_what_cannot_be_run_is_built_and_what_cannot_be_built_is_unchecked(workspace, mocker):
+    board = write("b/sketch.yaml", "default_fqbn: arduino:avr:gemma\n")
+    end, returns = await turn(workspace, write("b/b.ino", "void setup() {}\nvoid loop() {}\n"), board)
+    assert (end.verdict, returns) == ("built", [])
+    mocker.patch("device_tools.build.pipeline.find_locations", side_effect=ToolchainError("No compiler."))
+    end, returns = await turn(workspace, write("c/c.ino", SKETCH % 1))
+    assert (end.verdict, end.evidence[0].detail, returns) == ("unchecked", "No compiler.", [])
+
+
+async def test_a_turn_that_is_cut_short_has_a_verdict_too(lamp):
+    end, _ = await turn(lamp, write(MAIN, BAD), max_steps=1)
+    assert (end.reason, end.verdict) == ("step_limit", "failed")
+    agent, endpoint = make_agent(lamp)
+    endpoint.add(write(MAIN, GOOD), CLAIM)
+    async with agent, aclosing(agent.chat("Go")) as events:
+        async for event in events:
+            if event.type == "tool_call_end":
+                agent.cancel()
+    assert (event.reason, event.verdict) == ("cancelled", "unchecked")
+
+
+@pytest.mark.parametrize(
+    ("is_verified", "until", "after", "verdict"),
+    [
+        (True, "lamp on", [], "proved"),
+        (True, "rst:0x1", [], "ran"),
+        (True, "never", [], "failed"),
+        (True, "lamp on", [write(MAIN, GOOD + "\n")], "ran"),
+        (False, "lamp on", [], "ran"),
+    ],
+)
+async def test_what_a_real_board_printed_is_evidence(workspace, mocker, is_verified, until, after, verdict):
+    uploaded = FlashResult("port", "ESP32", "cp", verified=is_verified)
+    mocker.patch("host_agent.hosts.ports.flashing.flash_at", return_value=uploaded)
+    with Listener(b"rst:0x1\r\nlamp on\r\n") as board:
+        flash = call("flash", project="灯", port=board.url)
+        hear = call(
+            "serial_read", port=board.url, until=until, duration="200ms" if until == "never" else "30s"
+        )
+        end, _ = await turn(
+            workspace, write(MAIN, GOOD), flash, hear, *after, kind=LocalHost, allow=["hardware"]
+        )
+    assert end.verdict == verdict
