@@ -84,7 +84,9 @@ class Bus(MemoryMap):
 
     @compiled
     def _register_at(self, entry: int, address: int, size: int) -> int:
-        return 0 if address & size - 1 else self.registers.numbers[(entry & ~IN_PAGE | address & IN_PAGE) >> 2]
+        return (
+            0 if address & size - 1 else self.registers.numbers[(entry & ~IN_PAGE | address & IN_PAGE) >> 2]
+        )
 
     @compiled
     def _linear_of(self, address: int) -> int:

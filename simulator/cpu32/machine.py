@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 from simulator.cpu32.bus import FAULT, Bus
 from simulator.cpu32.core import Core
 from simulator.cpu32.memory_map import EXECUTE, IN_PAGE, PAGE_BITS, READ, WRITE
+from simulator.cpu32.routes import HOT, MEMORY_PAGES, Routes
 from simulator.cpu32.timeline import TICKS_PER_NS, Timeline
-from simulator.wasm.config import MOST_MEMORY_BYTES
 from simulator.wasm.marking import compiled
 from simulator.wasm.sandbox import Sandbox
 
 if TYPE_CHECKING:
     from simulator.cpu32.runtime import Runtime
 
-MEMORY_PAGES = MOST_MEMORY_BYTES >> 16
 TURN_TICKS = 2000 * TICKS_PER_NS
 SHORT_TURN_TICKS = 50 * TICKS_PER_NS
 _MOST_CYCLES_AT_ONCE = 1 << 28
@@ -29,12 +28,15 @@ _MOST_HOOKS = 256
 class Machine(Timeline):
     """Add cores, memory and peripherals, and then run it. Only the memory map and address hooks may change later."""
 
-    def __init__(self, configuration: str, hz: int, *, register_cycles: int = 0, translate: bool = True) -> None:
-        """`configuration` names all that the compiled hooks depend on, beside the source in their folders."""
+    def __init__(self, configuration: str, hz: int, *, register_cycles: int = 0, hot: int = HOT) -> None:
+        """`configuration` names all that the compiled hooks depend on, beside the source in their folders.
+
+        Code is translated once it has run more than `hot` times.
+        """
         self.sandbox = Sandbox(MEMORY_PAGES)
         super().__init__(self.sandbox.memory, hz)
         self.configuration = f"{configuration} {register_cycles}"
-        self.translates = translate
+        self.routes = Routes(self.memory, hot)
         self.bus = Bus(self, register_cycles)
         self.cores: list[Core] = []
         self.running = self.memory.cell()

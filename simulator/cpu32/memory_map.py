@@ -69,7 +69,9 @@ class MemoryMap:
                 array.view[at : at + PAGE_BYTES] = page[: size - at]
         return Storage(self, address, array)
 
-    def map(self, address: int, storage: Storage, access: int, offset: int = 0, size: int | None = None) -> None:
+    def map(
+        self, address: int, storage: Storage, access: int, offset: int = 0, size: int | None = None
+    ) -> None:
         """Shows part of a storage, by default all from the offset on, in place of what was there."""
         size = len(storage) - offset if size is None else size
         if (address | offset | size) & IN_PAGE or not 0 <= offset <= offset + size <= len(storage):

@@ -68,7 +68,9 @@ class Block:
 
     def _array(self, offset: int, length: int) -> Array:
         registers = self._registers
-        return Array(registers.timeline.memory.view, registers.values.address + 4 * self._first + offset, 4, length)
+        return Array(
+            registers.timeline.memory.view, registers.values.address + 4 * self._first + offset, 4, length
+        )
 
     def _define(self, offset: int, count: int, reset: int | None, read: Any, write: Any, flags: int) -> None:
         if offset % 4 or not 0 <= offset // 4 <= len(self.words) - count:

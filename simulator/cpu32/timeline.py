@@ -112,14 +112,14 @@ class Timeline:
     @compiled
     def attend_now(self) -> None:
         """Has events, interrupts and turns looked at after this instruction."""
-        self.horizon.value = self.now()
-        self.horizon_count.value -= self.left.value
-        self.left.value = 0
+        self.shorten(self.left.value)
+        self.steady_until.value = 0
 
     @compiled
     def wake_at(self, at: int) -> None:
         if at < self.next_event.value:
             self.next_event.value = at
+            self.steady_until.value = 0
             if at < self.horizon.value:
                 self.attend_now()
 
@@ -140,6 +140,13 @@ class Timeline:
         self.steady_until.value = min(self.steady_until.value, at)
 
     # For the machine
+
+    @compiled
+    def shorten(self, cycles: int) -> None:
+        """Brings the horizon nearer. The time stays."""
+        self.horizon.value -= cycles * self.step.value
+        self.horizon_count.value -= cycles
+        self.left.value -= cycles
 
     @compiled
     def run_events(self, now: int) -> None:
