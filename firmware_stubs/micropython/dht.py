@@ -23,8 +23,8 @@ class DHT11(DHTBase):
 
 class DHT22(DHTBase):
     def humidity(self):
-        return int.from_bytes(self.buf[:2], "big") / 10
+        return int.from_bytes(self.buf[:2], "big") * 0.1
 
     def temperature(self):
         sign, tenths = divmod(int.from_bytes(self.buf[2:4], "big"), 0x8000)
-        return (-tenths if sign else tenths) / 10
+        return (-tenths if sign else tenths) * 0.1
