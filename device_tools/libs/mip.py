@@ -49,7 +49,10 @@ class MipPackages:
     def restore(self) -> None:
         """Installs those that the lock has."""
         lock = self._installer.lock
-        for pin in [each for each in lock.pins.values() if each.source == SOURCE]:
+        pins = [each for each in lock.pins.values() if each.source == SOURCE]
+        if not pins and self._project.micropython_start:
+            self._installer.notes.append("Imports are not searched. Name each package, as in ssd1306.")
+        for pin in pins:
             with self._installer.reporting(pin.name, str(lock.file)):
                 self.install(pin.name)
 
@@ -81,8 +84,9 @@ class MipPackages:
             self._path(path).parent.mkdir(parents=True, exist_ok=True)
             with atomic_file(self._path(path)) as file:
                 file.write(content)
+        needed = {each.path for listed in (lock.files | {key: files}).values() for each in listed}
         for each in former:
-            if each.path not in {new.path for new in files} and self._digest_at(each.path) == each.sha256:
+            if each.path not in needed and self._digest_at(each.path) == each.sha256:
                 self._path(each.path).unlink()
                 # An empty folder would be imported in place of a module of its name.
                 with suppress(OSError):

@@ -25,7 +25,15 @@ if TYPE_CHECKING:
 class Projects:
     """Work on a whole project, in a thread. A `board` of None means the host's, or else the project's."""
 
-    def __init__(self, jobs: ProjectJobs, library_index: str | None) -> None:
+    def __init__(
+        self,
+        jobs: ProjectJobs,
+        library_index: str | None,
+        *,
+        mip_index: str | None = None,
+        block_registry: str | None = None,
+    ) -> None:
+        self._mip_index, self._block_registry = mip_index, block_registry
         self._jobs, self._library_index = jobs, library_index
 
     async def find_sketch(self, path: str) -> str:
@@ -61,6 +69,8 @@ class Projects:
                 board=self._jobs.board,
                 job=job,
                 index_url=self._library_index,
+                mip_index=self._mip_index,
+                block_registry=self._block_registry,
             )
 
         return await self._jobs.run(project, work, progress, "write")

@@ -30,6 +30,7 @@ _FOR_TOOLS = {
     r"try (--baud \d+(?: or --baud \d+)*)": r"the user can try `aily-lex flash` with \1",
     r"with --accept-unverified \(in pytest .*?\)": "and then flash takes accept_unverified",
     r"Real ones need --host local": "For real ones, the user must start the agent with --host local",
+    r"(the run reached its limit of [^,\n]+? first)": r"\1 (timeout sets that limit)",
     r"as with mpremote rm": "as with delete_file on board:/PATH",
 }
 

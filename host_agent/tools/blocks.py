@@ -167,7 +167,7 @@ READ_BLOCKS = Tool(
 
 WRITE_BLOCKS = Tool(
     name="write_blocks",
-    description="Put abs in place of the exact ABS text old, or of lines, or else of all the blocks.",
+    description="Put abs in place of the ABS text old, or of lines, or else of all the blocks.",
     prompt="Never edit project.abi as a file.",
     arguments=WriteBlocksArguments,
     run=advising(_write, only_errors=True),

@@ -65,13 +65,18 @@ async def _read(arguments: ReadArguments, context: ToolContext[Host]) -> str | C
     if arguments.library_of:
         return await advising(_read_library, only_errors=True)(arguments, context)
     try:
-        file = await TextFile.load(context, arguments.path, "read")
+        return await _read_file(arguments, context)
     except ToolError as error:
-        if not arguments.path.endswith((".h", ".hpp")):
+        is_absent = error.failure == "refused" or "does not exist" in str(error)
+        if not (is_absent and arguments.path.endswith((".h", ".hpp"))):
             raise
         raise ToolError(
             f"{error} For a library's or the core's header, give library_of.", error.failure
         ) from None
+
+
+async def _read_file(arguments: ReadArguments, context: ToolContext[Host]) -> str | Content:
+    file = await TextFile.load(context, arguments.path, "read")
     if file.content and file.content.startswith(SIGNATURES):
         return await to_thread.run_sync(show_picture, file.path, file.content)
     text = file.text(arguments.encoding).removeprefix("\N{BYTE ORDER MARK}")

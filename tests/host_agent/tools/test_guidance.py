@@ -104,7 +104,8 @@ async def test_library_of_reads_nothing_else(call_tool, workspace, tmp_path_fact
         result = await call_tool("read_file", path=str(path), library_of="sketch")
         assert result.failure
         assert "hunter2" not in result.text
-    assert "library_of" in (await call_tool("read_file", path=str(private))).text
+    for path in (str(private), "Wire.h"):
+        assert "library_of" in (await call_tool("read_file", path=path)).text
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,7 @@ async def test_inline_steps_take_a_time_limit(call_tool, workspace):
         'void setup() { Serial.begin(9600); delay(35000); Serial.println("late"); }\nvoid loop() {}',
     )
     call = {"project": "sketch", "steps": [{"wait-serial": "late"}]}
-    assert (await call_tool("run_scenario", **call)).failure == "failed"
+    assert "timeout sets that limit" in (await call_tool("run_scenario", **call)).text
     assert (await call_tool("run_scenario", **call, timeout="40s")).failure is None
     assert "timeout must be" in (await call_tool("run_scenario", **call, timeout=0)).text
     assert (
