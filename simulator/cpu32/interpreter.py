@@ -44,6 +44,7 @@ class Interpreter(Emitter):
         if self._isa.loop and place == self._isa.loop.end:
             end = element(self._routes.loop_ends, slot_of(self[place]))
             self.lines.append(f"(if (i32.eqz (i32.load8_u {end})) (then (i32.store8 {end} (i32.const 1))")
+            self.lines.append(f"(i32.store {element(self._routes.new_loop_end.word)} {self[place].wat})")
             self._request(NEW_LOOP_END)
             self.attend()
             self.lines.append("))")
@@ -186,8 +187,10 @@ class Interpreter(Emitter):
             self._cycles = 0
             with self.when(self[loop.end].eq(Value("(local.get $after)"))):
                 most = max(most, self._run(loop.repeat))
-        lines.append("""(local.set $pc (local.get $after))
-(br_if $next (i32.eqz (local.get $has_called))) (br $arrive) end""")
+        lines.append(f"""(if (local.get $has_called) (then
+  (i32.store {element(self._routes.targets, slot_of(_PC))} (local.get $after))
+  (local.set $pc (local.get $after)) (br $arrive)))
+(local.set $pc (local.get $after)) (br $next) end""")
         self._spend(1)
         lines.append(f"(local.set $pc (i32.load {self._address_of(PC)})) end")
         self._arrive()

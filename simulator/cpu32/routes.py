@@ -16,7 +16,7 @@ MEMORY_PAGES = MOST_MEMORY_BYTES >> 16
 MEMORY_TYPE = f"{MEMORY_PAGES} {MEMORY_PAGES}"
 TABLE_TYPE = f"{TABLE_SLOTS} {TABLE_SLOTS} funcref"
 CODE_TYPE = "(type $code (func (param i32 i32 i32) (result i32)))"
-"""A translation takes `$core`, `$left` and an entry number. It sets the core's pc, and gives `$left`."""
+"""A translation takes `$core`, `$left` and its route. It sets the core's pc, and gives `$left`."""
 
 # Why the module has returned to Python before it was time to stop.
 IS_HOT, CODE_CHANGED, NEW_LOOP_END = 1, 2, 4
@@ -38,6 +38,7 @@ class Routes:
         """Whether a hardware loop has ever ended there."""
         self.hot = memory.cell(hot, 4)
         self.requests, self.hot_pc = memory.cell(size=4), memory.cell(size=4)
+        self.new_loop_end = memory.cell(size=4)
         self.has_jumped = memory.cell(size=4)
         """The translation that has returned got to the end of an instruction, and found no route from there."""
 
@@ -51,5 +52,5 @@ class Routes:
 def call_route(instruction: str) -> str:
     """Calls the translation that the local `$route` names."""
     route = Value("(local.get $route)")
-    entry, slot = route & (1 << ENTRY_BITS) - 1, route >> ENTRY_BITS
-    return f"({instruction} (type $code) (local.get $core) (local.get $left) {entry.wat} {slot.wat})"
+    slot = route >> ENTRY_BITS
+    return f"({instruction} (type $code) (local.get $core) (local.get $left) {route.wat} {slot.wat})"

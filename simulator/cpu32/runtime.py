@@ -3,19 +3,21 @@
 import ctypes
 import hashlib
 import inspect
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import wasmtime
 
 from simulator.cpu32.polling import Polling
-from simulator.cpu32.routes import CODE_CHANGED, CODE_TYPE, MEMORY_TYPE, TABLE_TYPE
+from simulator.cpu32.routes import CODE_CHANGED, CODE_TYPE, IS_HOT, MEMORY_TYPE, NEW_LOOP_END, TABLE_TYPE
 from simulator.wasm import marking
 from simulator.wasm.ffi import slots_layout
 from simulator.wasm.modules import ModuleCache
 
 if TYPE_CHECKING:
     from simulator.cpu32.machine import Machine
+    from simulator.cpu32.translations import Translations
 
 _HOST_ARGUMENTS, _HOST_RESULT = slots_layout("qqqqq"), slots_layout("q")
 _Slots = ctypes.c_char * _HOST_ARGUMENTS.size
@@ -25,17 +27,22 @@ class Runtime:
     def __init__(self, machine: "Machine") -> None:
         self._machine, store = machine, machine.sandbox.store
         self.polling = Polling(machine)
-        self.modules = ModuleCache()
-        module = self.modules.get(self._key(), self._text)
+        self._modules = ModuleCache()
+        module = self._modules.get(self._key(), self._text)
         i64 = wasmtime.ValType.i64()
         host = store.host_function(wasmtime.FuncType([i64] * 5, [i64]), self._call_host)
         exports = wasmtime.Instance(store, module, [machine.sandbox.linear, host]).exports(store)
         run, table = exports["run"], exports["table"]
         assert isinstance(run, wasmtime.Func)
         assert isinstance(table, wasmtime.Table)
-        self._run, self.table = store.caller(run), table
-        self._function = run
+        self._run, self._table = store.caller(run), table
         machine.bus.on_code_change = self._code_changed
+
+    @cached_property
+    def translations(self) -> "Translations":
+        from simulator.cpu32.translations import Translations
+
+        return Translations(self._machine, self._modules, self._table)
 
     def run(self) -> None:
         requests = self._machine.routes.requests
@@ -49,7 +56,15 @@ class Runtime:
                 return
 
     def _serve(self, reasons: int) -> None:
-        self._machine.routes.hot.value = -1
+        routes = self._machine.routes
+        if not reasons & IS_HOT and "translations" not in vars(self):
+            return
+        if reasons & CODE_CHANGED:
+            self.translations.drop_changed()
+        if reasons & NEW_LOOP_END:
+            self.translations.drop_reaching(routes.new_loop_end.value)
+        if reasons & IS_HOT:
+            self.translations.add(routes.hot_pc.value)
 
     def _code_changed(self) -> None:
         self._machine.routes.requests.value |= CODE_CHANGED

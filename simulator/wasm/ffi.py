@@ -28,6 +28,11 @@ def slots_layout(types: Sequence[str]) -> struct.Struct:
     )
 
 
+def follow_branch_hints(config: wasmtime.Config) -> None:
+    """Code that is marked as unlikely is then placed out of the way."""
+    _bindings.wasmtime_config_wasm_branch_hinting_set(config.ptr(), True)
+
+
 class ImportableSharedMemory(wasmtime.SharedMemory):
     def _as_extern(self) -> _ffi.wasmtime_extern_t:
         union = _ffi.wasmtime_extern_union(sharedmemory=self.ptr())

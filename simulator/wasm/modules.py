@@ -13,6 +13,7 @@ import wasmtime
 
 from simulator.support.cache import cache_folder, prune
 from simulator.wasm.config import address_limit_bytes, allocating, new_config
+from simulator.wasm.ffi import follow_branch_hints
 
 MAX_CACHE_BYTES = 128 * 2**20
 """Past this, what was used longest ago is dropped."""
@@ -24,6 +25,7 @@ def wasm_engine() -> wasmtime.Engine:
     config = new_config()
     config.wasm_tail_call = True
     config.wasm_function_references = True
+    follow_branch_hints(config)
     # Most modules hold one function, and waking a thread pool for it costs more than it saves.
     config.parallel_compilation = False
     # The tables hold only our own translations, so speculation past their end can reveal nothing.
