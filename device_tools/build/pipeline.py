@@ -14,6 +14,7 @@ from device_tools.build.context import BuildContext, Rejected
 from device_tools.build.dependencies import Plan, complete
 from device_tools.build.diagnostics import DiagnosticReader, printable
 from device_tools.build.esp32 import core_version, unsimulated
+from device_tools.build.esp32.partitions import with_partitions
 from device_tools.build.esp32.target import esp32_target
 from device_tools.build.esp32.variant import sketch_board
 from device_tools.build.libraries import LibraryIndex
@@ -136,7 +137,7 @@ def _target_of(project: Project, locations: Locations, version: int | None) -> C
     if simulated := sketch_board(board.text, locations):
         version = version or core_version.pinned_version(project) or core_version.NEWEST
         own = environment if environment and environment.is_for(board.text) else None
-        return esp32_target(simulated, board.text, version, own)
+        return with_partitions(esp32_target(simulated, board.text, version, own), project)
     changes = environment.properties if environment and environment.is_for(board.text) else {}
     with board.placing_errors():
         return select_target(board.text, locations, changes, known=bool(board.place))

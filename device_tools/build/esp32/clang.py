@@ -52,6 +52,10 @@ _MESSAGES = ("-H", "-MD", "-MFopened.d", "-fno-caret-diagnostics", "-Wall")
 _ONLY_FOR_THE_CHIP = ("-m", "-flto", "-fuse-linker-plugin", "-ffat-lto")
 _MOST_PRECOMPILED = 12
 _HOOK = ("-fsanitize-coverage-type=2", "-fsanitize-coverage-trace-pc", "-fsanitize-coverage-no-prune")
+_GUARD_STACK = "-fstack-protector-strong"
+# For the sketch and its libraries. See firmware_stubs/esp32/core/sim/checks.c.
+_CHECK_BOUNDS = ("-Xclang", "-fsanitize=local-bounds", "-Xclang", "-fsanitize-recover=local-bounds")
+_CHECKED_CALLS = ("-include", str(PLATFORM / "core" / "sim" / "checked_calls.h"))
 _RUNTIME = (PLATFORM / "core" / "sim", PLATFORM / "core" / "freertos")
 _PRECOMPILED = Path(__file__).with_name("standard.h")
 
@@ -76,6 +80,9 @@ def flags_for(
         flags += ["-include-pch", str(_precompiled_file(context, shaping)), "-Xclang", "-fno-validate-pch"]
     if language == "c" and source.parent in _RUNTIME:
         return [*flags, "-fno-builtin", "-Os"]
+    # A custom chip is linked without the runtime.
+    if not source.is_relative_to(PLATFORM) and not source.name.lower().endswith(".chip.c"):
+        flags += [_GUARD_STACK, *_CHECK_BOUNDS, *(_CHECKED_CALLS if language == "cpp" else ())]
     return [*flags, *(word for flag in _HOOK for word in ("-Xclang", flag))]
 
 

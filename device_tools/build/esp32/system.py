@@ -30,6 +30,7 @@ _LIBCXX_SETTINGS = (
     "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"
 )
 _ARCHIVES = ("libc.a", "libzigc.a", "libcompiler_rt.a")
+_FIRST_SOURCE = Path(__file__).with_name("first_variable.c")
 _C_FILES = 640
 _C_LIBRARY_LIMIT_S = 1800
 _PROGRESS_PERIOD_S = 1
@@ -92,6 +93,15 @@ def c_library(context: BuildContext) -> list[Path]:
                 for archive in archives:
                     install(next(scratch.glob(f"o/*/{archive.name}")), archive)
     return archives
+
+
+def first_object(context: BuildContext) -> Path:
+    """What is linked before all else."""
+    product = system_folder(context) / f"first-{key_of(_FIRST_SOURCE.read_bytes())[:8]}.obj"
+    with alone_if_missing(context, [product]) as is_missing:
+        if is_missing:
+            make_once(context, product, ["-c", *MACHINE_FLAGS, str(_FIRST_SOURCE)])
+    return product
 
 
 def _have_zig_build(context: BuildContext, scratch: Path) -> None:

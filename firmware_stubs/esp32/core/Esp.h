@@ -14,11 +14,10 @@ public:
   uint32_t getFreeHeap();
   uint32_t getMinFreeHeap();
   uint32_t getMaxAllocHeap();
-  // The simulated modules have no PSRAM.
-  uint32_t getPsramSize() { return 0; }
-  uint32_t getFreePsram() { return 0; }
-  uint32_t getMinFreePsram() { return 0; }
-  uint32_t getMaxAllocPsram() { return 0; }
+  uint32_t getPsramSize();
+  uint32_t getFreePsram();
+  uint32_t getMinFreePsram();
+  uint32_t getMaxAllocPsram();
 
   const char *getChipModel();
   uint16_t getChipRevision();
@@ -32,7 +31,7 @@ public:
   uint32_t getFlashChipSize() { return 4 << 20; }
   uint32_t getFlashChipSpeed() { return 80000000; }
   FlashMode_t getFlashChipMode() { return FM_QIO; }
-  uint32_t getFreeSketchSpace() { return 0x140000; }
+  uint32_t getFreeSketchSpace();
   uint32_t getSketchSize() SIM_NOT_SIMULATED;
   String getSketchMD5() SIM_NOT_SIMULATED;
 };

@@ -1,4 +1,4 @@
-// The heap. All of it is internal RAM: the simulated modules have no PSRAM.
+// The heap: internal RAM, and PSRAM if the board has it.
 #pragma once
 
 #include <stdbool.h>
@@ -20,6 +20,8 @@ extern "C" {
 void *heap_caps_malloc(size_t size, uint32_t caps);
 void *heap_caps_calloc(size_t count, size_t size, uint32_t caps);
 void *heap_caps_realloc(void *old, size_t size, uint32_t caps);
+void *heap_caps_aligned_alloc(size_t alignment, size_t size, uint32_t caps);
+bool heap_caps_check_integrity_all(bool prints_errors);
 void heap_caps_free(void *pointer);
 size_t heap_caps_get_total_size(uint32_t caps);
 size_t heap_caps_get_free_size(uint32_t caps);
@@ -29,7 +31,9 @@ size_t heap_caps_get_largest_free_block(uint32_t caps);
 uint32_t esp_get_free_heap_size(void);
 uint32_t esp_get_minimum_free_heap_size(void);
 
-static inline bool psramFound(void) { return false; }
+bool psramFound(void);
+static inline bool psramInit(void) { return psramFound(); }
+static inline void *ps_realloc(void *old, size_t size) { return heap_caps_realloc(old, size, MALLOC_CAP_SPIRAM); }
 static inline void *ps_malloc(size_t size) { return heap_caps_malloc(size, MALLOC_CAP_SPIRAM); }
 static inline void *ps_calloc(size_t count, size_t size) { return heap_caps_calloc(count, size, MALLOC_CAP_SPIRAM); }
 

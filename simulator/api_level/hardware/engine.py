@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from simulator.api_level.hardware.console import Console
 from simulator.api_level.hardware.firmware_thread import FirmwareThread
 from simulator.api_level.hardware.gpio import Gpio
+from simulator.api_level.hardware.strapping import check_strapping_pins
 from simulator.boards.board import Board
 from simulator.engine import Drive, Listener, Outside
 from simulator.position import Position
@@ -38,7 +39,11 @@ class ApiLevelEngine:
             if pin.gpio is not None
         }
         self.gpios = {each.facts.gpio: each for each in self._by_name.values() if each.facts.gpio is not None}
-        self._firmware = FirmwareThread(lambda: self.boot(is_power_on=True), self.nudge)
+        self._firmware = FirmwareThread(lambda: self._leave_reset(is_power_on=True), self.nudge)
+
+    def _leave_reset(self, *, is_power_on: bool) -> None:
+        check_strapping_pins(self.board, self.gpios)
+        self.boot(is_power_on=is_power_on)
 
     def boot(self, *, is_power_on: bool) -> None:
         """Runs the firmware, with any restarts that it asks for, and spends time as it goes.
@@ -165,7 +170,7 @@ class ApiLevelEngine:
         self.console.received.clear()
         self.report()
         self.time.wakes_at_ns = self.time.now_ns
-        self._firmware = FirmwareThread(lambda: self.boot(is_power_on=False), self.nudge)
+        self._firmware = FirmwareThread(lambda: self._leave_reset(is_power_on=False), self.nudge)
 
     def close(self) -> None:
         self._firmware.unwind()

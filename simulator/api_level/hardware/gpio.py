@@ -120,6 +120,10 @@ class Gpio:
         return self.level
 
     @property
+    def outside(self) -> Outside:
+        return self._outside
+
+    @property
     def floats(self) -> bool:
         return self.drive == Drive.FLOATING and self._outside.floats
 

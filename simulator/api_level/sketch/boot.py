@@ -16,6 +16,7 @@ from simulator.api_level.sketch.memory import NULL_BYTES, Memory
 from simulator.api_level.sketch.pads import Pads
 from simulator.api_level.sketch.pin_log import PinLog
 from simulator.api_level.sketch.tasks import Task
+from simulator.boards.esp32_memory import ESP_MEMORY
 from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
 from simulator.position import Position
 from simulator.support.clock import NEVER_NS
@@ -32,8 +33,9 @@ _NUDGES_UNHEARD = 20
 # interrupts.
 _CLOCK = struct.Struct("<QQQQQQIII")
 _NOW = struct.Struct("<Q")
-# Then the cost of a block, the time of the boot, the cores, where the variables start and the heap's size.
-_SETTINGS = struct.Struct("<I8xQIII")
+# Then the cost of a block, the time of the boot, the cores, where the variables start, and the sizes of
+# the heap, PSRAM and the app's partition. Those of the heap's regions follow.
+_SETTINGS = struct.Struct("<I8xQIII8xII")
 _EPOCH = struct.Struct("<48xI")
 _LOGGED_AT, _HAS_NEWS_AT = NULL_BYTES + 32, NULL_BYTES + 52
 
@@ -50,12 +52,13 @@ class Boot:
     def __init__(self, engine: "SketchEngine", reason: ResetReason) -> None:
         self.engine: ApiLevelEngine = engine
         self.reset_reason = reason
+        self.sizes = engine.image.sizes
         self.booted_at_ns = engine.time.now_ns
         self.powered_at_ns = engine.powered_at_ns
         self._engine, self._time = engine, engine.time
         self._shared = GuardedMemory()
         self._view = self._shared.view()
-        self.memory = Memory(self._view)
+        self.memory = Memory(self._view, engine.image.constants)
         self.pin_log = PinLog(self._view)
         self.tasks: dict[int, Task] = {}
         """By their handles, in the order in which they were made."""
@@ -73,10 +76,13 @@ class Boot:
 
         image, board = engine.image, engine.board
         for address, data in image.segments.values():
-            self.memory.write(address, data)
-        heap_bytes = max(0, board.ram_bytes - image.ram_bytes)
-        settings = (engine.block_ns, self.booted_at_ns, board.cores, image.variables_start, heap_bytes)
+            self._view[address : address + len(data)] = data
+        self._shared.protect(image.constants, is_readable=True)
+        regions = ESP_MEMORY[board.mcu].regions_beside(image.ram_bytes - image.rtc_bytes)
+        sizes = (sum(regions), image.sizes.psram_bytes, image.sizes.app_bytes)
+        settings = (engine.block_ns, self.booted_at_ns, board.cores, image.variables_start, *sizes)
         _SETTINGS.pack_into(self._view, NULL_BYTES + _CLOCK.size, *settings)
+        self.memory.pack(f"<{len(regions)}I", NULL_BYTES + _CLOCK.size + _SETTINGS.size, *regions)
 
     def run(self) -> NoReturn:
         """Raises whatever ended it."""
@@ -112,7 +118,7 @@ class Boot:
     def _explain(self, trap: wasmtime.Trap, task: Task) -> SimulatorError:
         if self.pin_log.has_edges:
             self._take_edges()
-        error = explain_trap(trap, task.name, self._engine.metered)
+        error = explain_trap(trap, task.name, self._engine.metered, self._engine.image.constants)
         return self._engine.placed(error, self._engine.locate(offsets_of(trap)))
 
     def end_task(self, handle: int) -> None:
@@ -226,6 +232,9 @@ class Boot:
         self._time.notify()
 
     def wait_for(self, is_ready: Callable[[], object], timeout_ns: int = FOREVER_NS) -> bool:
+        return self._wait("wait_news", is_ready, timeout_ns)
+
+    def _wait(self, export: str, is_ready: Callable[[], object], timeout_ns: int) -> bool:
         until_ns = min(self._time.now_ns - self.booted_at_ns + timeout_ns, FOREVER_NS)
         instance = self.running.instance
         assert instance
@@ -235,12 +244,12 @@ class Boot:
                 return False
             self._epoch += 1
             self._publish()
-            may_wait = bool(instance.call("wait_news", until_ns))
+            may_wait = bool(instance.call(export, until_ns))
             self._catch_up()
         return True
 
     def sleep(self, duration_ns: int) -> None:
-        self.wait_for(bool, duration_ns)
+        self._wait("block_for_news", bool, duration_ns)
 
     def warn(self, text: str, task: Task | None = None) -> None:
         if text not in self._warned and len(self._warned) < MOST_WARNINGS:

@@ -4,7 +4,7 @@ import re
 
 from wasmtime import Trap, TrapCode
 
-from simulator.api_level.sketch.memory import NULL_BYTES
+from simulator.api_level.sketch.memory import bad_address
 from simulator.api_level.sketch.metering import Metered
 from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
 
@@ -21,7 +21,7 @@ _UNDEFINED = (
 )
 
 
-def explain_trap(trap: Trap, task: str, metered: Metered) -> SimulatorError:
+def explain_trap(trap: Trap, task: str, metered: Metered, constants: range) -> SimulatorError:
     code = trap.trap_code
     if code == TrapCode.BAD_SIGNATURE:
         return NotSimulated(
@@ -34,6 +34,4 @@ def explain_trap(trap: Trap, task: str, metered: Metered) -> SimulatorError:
     address = int(found[1], 16) if found else metered.offset_of_access(trap.frames[0].module_offset)
     if any(address in each for each in _REGISTERS):
         return NotSimulated(f"The chip's register at {address:#x} is not simulated.")
-    if address < NULL_BYTES:
-        return FirmwareCrash("The program used a null pointer.")
-    return FirmwareCrash(f"The program used the address {address:#x}, where there is no memory.")
+    return bad_address(address, constants)

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Annotated, Any, NoReturn, Protocol, TypeVar
 
 from simulator.api_level.hardware.engine import ApiLevelEngine
+from simulator.api_level.sketch.image import Sizes
 from simulator.api_level.sketch.memory import Memory
 from simulator.api_level.sketch.pin_log import PinLog
 
@@ -33,6 +34,7 @@ class BootContext(Protocol):
     """It has `board`, `gpios`, `console`, `station` and `time`, and is what the buses of `hardware` take."""
     memory: Memory
     pin_log: PinLog
+    sizes: Sizes
     reset_reason: ResetReason
     booted_at_ns: int
     """The `time.now_ns` at which `sim_now_ns()` was 0."""
@@ -58,7 +60,7 @@ class BootContext(Protocol):
         """
 
     def sleep(self, duration_ns: int) -> None:
-        """Blocks the calling task while others run."""
+        """Blocks the calling task while others run. In an interrupt or a critical section, it is a fault."""
 
     def warn(self, text: str) -> None:
         """Tells the user once, with the source line if a host call is in progress."""

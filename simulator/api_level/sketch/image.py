@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from simulator.boards.board import Board
 from simulator.errors import InputError
@@ -10,16 +11,24 @@ from simulator.images.firmware import SOURCES_NEEDED, read_limited
 SUFFIX = ".wasm"
 DATA_ADDRESS = 0x20000
 """Below it lie the null pointer's page and the runtime's state."""
-MEMORY_PAGES = 896
-"""The tasks' stacks lie in the upper part. Only what is used takes real memory."""
+MEMORY_PAGES = 1024
+"""The tasks' stacks and PSRAM lie in the upper part. Only what is used takes real memory."""
 
 _MAGIC = b"\0asm\1\0\0\0"
-_LABEL, _FORMAT = "aily-lex", "2"
+_LABEL, _FORMAT = "aily-lex", "3"
 _CUSTOM, _TYPES, _IMPORTS, _FUNCTIONS, _START, _CODE, _DATA = 0, 1, 2, 3, 8, 10, 11
 _FUNCTION, _MEMORY = 0, 2
 _SHARED_WITH_MAXIMUM = 3
 _MOST_SECTIONS = 200
 _FUNCTION_NAMES, _SEGMENT_NAMES = 1, 9
+
+
+class Sizes(NamedTuple):
+    """What the board's options and the project's partition table give to a sketch."""
+
+    psram_bytes: int
+    app_bytes: int
+    file_system_bytes: int
 
 
 def compact(value: int) -> bytes:
@@ -60,9 +69,10 @@ class _Reader:
         raise ValueError
 
 
-def labelled(content: bytes, mcu: str) -> bytes:
-    """The linker's output, with the version of this format and the chip that it is for."""
-    return content + bytes([_CUSTOM]) + sized(sized(_LABEL.encode()) + f"{_FORMAT} {mcu}".encode())
+def labelled(content: bytes, mcu: str, sizes: Sizes) -> bytes:
+    """The linker's output, with the version of this format, and the chip and the sizes that it is for."""
+    label = " ".join(map(str, (_FORMAT, mcu, *sizes)))
+    return content + bytes([_CUSTOM]) + sized(sized(_LABEL.encode()) + label.encode())
 
 
 class Image:
@@ -113,6 +123,20 @@ class Image:
         self.flash_bytes = len(self.code) + sum(map(len, stored))
 
     @property
+    def sizes(self) -> Sizes:
+        return Sizes._make(map(int, self.custom[_LABEL].split()[2:]))
+
+    @property
+    def constants(self) -> range:
+        """The addresses that lie in flash on the chip."""
+        return range(DATA_ADDRESS, self.variables_start)
+
+    @property
+    def rtc_bytes(self) -> int:
+        """The part of `ram_bytes` that lies in RTC memory."""
+        return sum(len(data) for name, (_, data) in self.segments.items() if name.startswith("rtc_"))
+
+    @property
     def foreign_imports(self) -> list[str]:
         return [name for module, name in self.imports if module != "sim"]
 
@@ -159,8 +183,9 @@ def _read_labelled(path: Path) -> tuple[Image, str]:
         raise InputError(f"{path} cannot run on a simulated ESP32. {SOURCES_NEEDED}")
     try:
         image = Image(content)
-        version, mcu = image.custom[_LABEL].decode().split()
-    except (ValueError, LookupError):
+        version, mcu, *sizes = image.custom[_LABEL].decode().split()
+        Sizes._make(map(int, sizes))
+    except (ValueError, LookupError, TypeError):
         version = mcu = ""
     if version != _FORMAT:
         raise InputError(f"{path} is damaged, or was not built by this version of aily-lex. Build it again.")

@@ -16,7 +16,7 @@ from simulator.wasm.config import allocating, new_config, out_of_memory
 from simulator.wasm.ffi import FastStore, HostCall, ImportableSharedMemory
 from simulator.wasm.modules import ModuleCache
 
-_PAGE_NOACCESS = 1
+_PAGE_NOACCESS, _PAGE_READONLY, _PROT_READ = 1, 2, 1
 
 
 @cache
@@ -38,24 +38,25 @@ def compile_image(image: Image, block_ns: int) -> wasmtime.Module:
 
 
 class GuardedMemory(ImportableSharedMemory):
-    """The system guards its first page, so a null pointer traps and costs no check."""
+    """The system guards its first page and its constants, so a bad access traps and costs no check."""
 
     @allocating()
     def __init__(self) -> None:
         limits = wasmtime.Limits(MEMORY_PAGES, MEMORY_PAGES)
         super().__init__(sketch_engine(), wasmtime.MemoryType(limits, shared=True))
-        address = ctypes.addressof(self.data_ptr().contents)
-        start, size = ctypes.c_void_p(address), ctypes.c_size_t(NULL_BYTES)
+        self._address = ctypes.addressof(self.data_ptr().contents)
+        self.protect(range(NULL_BYTES), is_readable=False)
+
+    def protect(self, addresses: range, *, is_readable: bool) -> None:
+        """Makes a write to these whole pages trap. The host must not write there either."""
+        start, size = ctypes.c_void_p(self._address + addresses.start), ctypes.c_size_t(len(addresses))
         if sys.platform == "win32":
-            before = ctypes.c_ulong()
-            is_guarded = ctypes.windll.kernel32.VirtualProtect(
-                start, size, _PAGE_NOACCESS, ctypes.byref(before)
-            )
+            access, before = _PAGE_READONLY if is_readable else _PAGE_NOACCESS, ctypes.c_ulong()
+            is_guarded = ctypes.windll.kernel32.VirtualProtect(start, size, access, ctypes.byref(before))
         else:
-            is_guarded = not ctypes.CDLL(None).mprotect(start, size, 0)
+            is_guarded = not ctypes.CDLL(None).mprotect(start, size, _PROT_READ if is_readable else 0)
         if not is_guarded:
             raise out_of_memory()
-        self._address = address
 
     def view(self) -> memoryview:
         buffer = (ctypes.c_ubyte * self.data_len()).from_address(self._address)

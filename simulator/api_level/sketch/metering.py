@@ -2,6 +2,7 @@
 
 The compiler has put a call of the hook in each basic block. Most become the hook's few instructions. Each
 loop gains a look at the variables that it sets, which live in registers where the runtime cannot see them.
+Each function that calls another takes the stack that a call takes on the chip.
 """
 
 import re
@@ -15,7 +16,10 @@ from simulator.wasm.code import CALL, CALL_INDIRECT, LOCAL_GET, LOCAL_SET, LOCAL
 
 FIRST_LOOK_NS = 8192
 """A loop that ends sooner costs no call."""
+FRAME_BYTES = 32
+"""The smallest frame of Xtensa's calling convention. The C3's is half of that, but it saves more registers."""
 
+_RETURN, _LOADS, _STORES = 0x0F, range(0x28, 0x36), range(0x36, 0x3F)
 _BLOCK, _LOOP, _IF, _END, _BRANCH_TABLE, _GLOBAL_SET = 0x02, 0x03, 0x04, 0x0B, 0x0E, 0x24
 _I64 = 0x7E
 _ZERO, _BIG_CONSTANT, _THEN = b"\x41\x00", b"\x42", b"\x04\x40"
@@ -29,10 +33,8 @@ _MIXER = _BIG_CONSTANT + bytes.fromhex("95f8a9fa97b7de9b9e7f")
 _MIX = _XOR + _MIXER + _MULTIPLY + _BIG_CONSTANT + b"\x17" + _ROTATE
 
 _NUMBER = rb"[\x80-\xff]*+[\x00-\x7f]"
-_COPIED = (
-    rb"[\x0c\x0d\x20\x23\x3f-\x42\xfc]N|[\x28-\x3e]NN|[\x00\x01\x05\x0f\x1a\x1b\x45-\xc4]|\x43.{4}|\x44.{8}"
-)
-_READ = rb"[\x0b\x0e]|[\x02-\x04\x10\x21\x22\x24]N|\x11NN"
+_COPIED = rb"[\x0c\x0d\x20\x23\x3f-\x42\xfc]N|[\x28-\x3e]NN|[\x00\x01\x05\x1a\x1b\x45-\xc4]|\x43.{4}|\x44.{8}"
+_READ = rb"[\x0b\x0e\x0f]|[\x02-\x04\x10\x21\x22\x24]N|\x11NN"
 # Passes over the instructions that are only copied, and matches the next of the others.
 _next_instruction = re.compile((rb"(?s)(?:%b)*+(%b)" % (_COPIED, _READ)).replace(b"N", _NUMBER)).match
 
@@ -43,6 +45,25 @@ def _in_state(opcode: int, place: int) -> bytes:
 
 
 _NOW, _ATTENTION, _STORE_NOW = _ZERO + _in_state(0x29, 0), _ZERO + _in_state(0x29, 1), _in_state(0x37, 0)
+
+
+_STACK_POINTER, _SET_STACK_POINTER = b"\x23\x00", b"\x24\x00"
+_ENTER_FRAME, _LEAVE_FRAME = (
+    _STACK_POINTER + instruction(0x41, change) + b"\x6a" + _SET_STACK_POINTER
+    for change in (-FRAME_BYTES, FRAME_BYTES)
+)
+# `stack_pointer < sim.stack_mark`
+_IS_STACK_DEEPER = _STACK_POINTER + _ZERO + b"\x28\x02" + compact(NULL_BYTES + 96) + b"\x49"
+
+
+def _is_store_next(code: bytes, at: int, end: int) -> bool:
+    """Whether the first access to memory from here on writes."""
+    reader = Reader(code, at)
+    while reader.at < end and code[reader.at] not in _LOADS:
+        if code[reader.at] in _STORES:
+            return True
+        reader.instruction()
+    return False
 
 
 def _constant(value: int) -> bytes:
@@ -77,6 +98,12 @@ class Metered:
             instruction(CALL, image.functions[name])
             for name in ("__sanitizer_cov_trace_pc", "sim_attend", "sim_lap")
         )
+        self._bad_write, check_stack = (
+            instruction(CALL, image.functions[name])
+            for name in ("sim_write_out_of_bounds", "sim_check_stack")
+        )
+        self._bad_access = instruction(CALL, image.functions["__ubsan_handle_local_out_of_bounds"])
+        self._prologue = _ENTER_FRAME + _IS_STACK_DEEPER + _THEN + check_stack + bytes([_END])
         self._starts: list[int] = []
         self._origins: list[tuple[int, bool]] = []
 
@@ -130,6 +157,8 @@ class Metered:
         inlined, reread = self._inlined_hook(now), _NOW + _local(LOCAL_SET, now)
         pieces = [(reread, at, False)]
         loops: list[_Loop] = []
+        exits: list[int] = []
+        has_calls = is_after_check = False
         copied, depth, deepest, has_stack_moved = at, 0, 0, False
         while at < end:
             if not (found := _next_instruction(code, at, end)):
@@ -139,10 +168,19 @@ class Metered:
             if opcode in (CALL, CALL_INDIRECT):
                 is_hook = found[1] == self._hook
                 # The hook itself checks the stack.
-                if is_hook and not has_stack_moved:
+                if found[1] == self._bad_access:
+                    call = self._bad_write if _is_store_next(code, at, end) else found[1]
+                    pieces += (code[copied:start], copied, True), (call, start, False)
+                    is_after_check = True
+                elif is_hook and is_after_check and not has_stack_moved:
+                    # The check of an array's bounds has split a block, which the chip runs as one.
+                    pieces.append((code[copied:start], copied, True))
+                    is_after_check = False
+                elif is_hook and not has_stack_moved:
                     pieces += (code[copied:start], copied, True), (inlined, start, False)
                 else:
                     pieces += (code[copied:at], copied, True), (reread, start, False)
+                    has_calls |= not is_hook
                 copied, has_stack_moved = at, has_stack_moved and not is_hook
             elif opcode == _LOOP:
                 pieces += (code[copied:start], copied, True), (found[1], at, False)
@@ -153,6 +191,10 @@ class Metered:
                     loop.written.add(Reader(code, start + 1).number())
             elif opcode in (_BLOCK, _IF):
                 depth += 1
+            elif opcode == _RETURN or at == end:
+                pieces += (code[copied:start], copied, True), (b"", start, False)
+                exits.append(len(pieces) - 1)
+                copied = start
             elif opcode == _END:
                 if loops and loops[-1].depth == depth:
                     loop = loops.pop()
@@ -165,6 +207,11 @@ class Metered:
             elif opcode == _BRANCH_TABLE:
                 at = start + len(Reader(code, start).instruction())
         pieces.append((code[copied:end], copied, True))
+        if has_calls:
+            # The compiler's first instructions have no line, so the frame is given that of the first hook.
+            pieces[0] = (self._prologue + reread, code.find(self._hook, pieces[0][1]), False)
+            for place in exits:
+                pieces[place] = (_LEAVE_FRAME, pieces[place][1], False)
         return pieces, deepest
 
     def _inlined_hook(self, now: int) -> bytes:

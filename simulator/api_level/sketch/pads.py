@@ -27,6 +27,8 @@ class Pad:
     """The output register's bit."""
     is_output: bool = False
     is_input: bool = True
+    is_set_up: bool = False
+    """Whether the sketch has given it a mode."""
     is_open_drain: bool = False
     pulls_up: bool = False
     pulls_down: bool = False

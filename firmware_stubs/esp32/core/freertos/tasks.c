@@ -30,7 +30,7 @@ TaskHandle_t sim_new_task(TaskFunction_t code, const char *name, uint32_t stack_
   if (core != tskNO_AFFINITY && (uint32_t)core >= sim.cores) sim_crash("This chip has no core %d.", core);
   if (priority >= configMAX_PRIORITIES) sim_crash("A task's priority is at most 24, not %u.", priority);
   if (!code) sim_crash("The task's function is a null pointer.");
-  void *heap_share = stack_bytes < sim.heap_bytes ? malloc(stack_bytes + CONTROL_BLOCK_BYTES) : NULL;
+  void *heap_share = stack_bytes < sim.heap_bytes ? pvPortMalloc(stack_bytes + CONTROL_BLOCK_BYTES) : NULL;
   if (!heap_share) return NULL;
   TaskHandle_t task = free_place();
   uint32_t place = task - sim_tasks.all;

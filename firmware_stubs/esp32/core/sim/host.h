@@ -67,6 +67,13 @@ void sim_alarm_cancel(SimAlarm *alarm);
 
 bool sim_in_interrupt(void);
 
+// The sizes of PSRAM and of the program's partition.
+uint32_t sim_psram_bytes(void);
+uint32_t sim_app_bytes(void);
+
+// Counts so many bytes of this task's stack, which the call in progress would take on the chip.
+void sim_use_stack(size_t bytes);
+
 // Holds off interrupts and other tasks. They nest.
 void sim_enter_critical(void);
 void sim_exit_critical(void);

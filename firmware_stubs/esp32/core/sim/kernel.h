@@ -13,10 +13,15 @@ extern "C" {
 #define MOST_TASKS 100
 #define NO_CORE (-1)
 
-// Above the program's data and its heap lie the logs of pin_log.c, the copy of polling.c, and the stacks.
+// Above the program's data and its heap lie the logs of pin_log.c, the copy of polling.c, the stacks
+// and PSRAM.
 #define PIN_LOGS_START 0xA00000
 #define COPY_START 0xC00000
 #define STACKS_START 0x1000000
+#define PSRAM_START 0x3800000
+
+#define MOST_HEAP_REGIONS 4
+#define FREED_BYTE 0xFE
 
 // The lap that sim/polling.c is watching.
 typedef struct {
@@ -30,7 +35,7 @@ typedef struct {
 
 // It lies outside the program's data, which so stays the same while the program only waits.
 typedef struct {
-  // Up to `stack_top`, this is shared with simulator/api_level/sketch/boot.py.
+  // Up to `heap_regions`, this is shared with simulator/api_level/sketch/boot.py.
   uint64_t now_ns;
   uint64_t attention_ns;  // When the hook next calls the scheduler.
   uint64_t limit_ns;      // Until then, nothing happens on the host.
@@ -45,8 +50,10 @@ typedef struct {
   uint32_t variables_start;
   uint32_t heap_bytes;
   uint32_t stack_top;  // Of the task that is about to start.
-
   uintptr_t stack_mark;  // The lowest that the stack pointer has been.
+  uint32_t psram_bytes, app_bytes;
+  uint32_t heap_regions[MOST_HEAP_REGIONS];
+
   uintptr_t stack_floor;
   TaskHandle_t current;
   uint32_t critical_depth;
@@ -62,6 +69,8 @@ typedef struct {
   TaskHandle_t on_core[2];
   uint64_t idle_at_ns[2];
   uint64_t watchdog_due_ns;
+  uint64_t heap_check_due_ns;
+  bool has_read_out_of_bounds;
   SimLap lap;
 } SimState;
 #define SIM_STATE_ADDRESS 0x10000
@@ -140,6 +149,14 @@ void sim_check_watchdog(void);
 // heap.c
 void sim_start_heap(void);
 uintptr_t sim_heap_top(void);
+uintptr_t sim_psram_top(void);
+void sim_check_heaps(void);
+// Call it only where FREED_BYTE was found, since it searches.
+void sim_refuse_if_freed(const void *pointer);
+
+// checks.c
+// As vasprintf, but it takes none of the task's stack.
+int sim_format_new(char **text, const char *format, __builtin_va_list arguments);
 
 // start.c and main.cpp
 void sim_construct_globals(void);

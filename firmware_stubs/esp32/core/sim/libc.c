@@ -19,6 +19,10 @@ void sim_console_write(const void *data, size_t size) { host_write(data, size); 
 // ESP-IDF's stdout sends a line feed as CR LF. It does not wait, so no other task comes between.
 ssize_t writev(int file, const struct iovec *parts, int count) {
   if (file != STDOUT_FILENO && file != STDERR_FILENO) return errno = EBADF, -1;
+  if (sim.in_interrupt || sim.critical_depth) {
+    sim_crash("The program called printf or puts in %s, where the chip aborts because it cannot take their lock.",
+              sim.in_interrupt ? "an interrupt handler" : "a critical section");
+  }
   ssize_t total = 0;
   for (int part = 0; part < count; total += parts[part++].iov_len) {
     const char *text = parts[part].iov_base, *end = text + parts[part].iov_len, *feed;
@@ -73,9 +77,21 @@ unsigned sleep(unsigned seconds) { return nanosleep(&(struct timespec){seconds, 
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) Word;
 
+static inline void check_not_freed(const void *pointer) {
+  if (*(const uint8_t *)pointer == FREED_BYTE) sim_refuse_if_freed(pointer);
+}
+
+size_t strlen(const char *text) {
+  check_not_freed(text);
+  const char *end = text;
+  while (*end) end++;
+  return end - text;
+}
+
 void *memmove(void *to, const void *from, size_t size) {
   char *target = to;
   const char *source = from;
+  if (size) check_not_freed(from), check_not_freed(to);
   sim.now_ns += size / BYTES_A_BLOCK * sim.block_ns;
   if ((uintptr_t)target - (uintptr_t)source < size) {
     while (size--) target[size] = source[size];
@@ -90,6 +106,7 @@ void *memcpy(void *to, const void *from, size_t size) __attribute__((alias("memm
 
 void *memset(void *to, int value, size_t size) {
   char *target = to;
+  if (size) check_not_freed(to);
   sim.now_ns += size / BYTES_A_BLOCK * sim.block_ns;
   for (; size >= 8; size -= 8, target += 8) *(Word *)target = (uint8_t)value * 0x0101010101010101;
   while (size--) *target++ = value;

@@ -9,6 +9,8 @@
 #define LOOKS_IN_A_ROW 5
 #define SHORTEST_REST_NS 4096
 #define MOST_RESTS 11
+// The copy has no room for more.
+#define MOST_COMPARED_PSRAM_BYTES (3 << 20)
 
 typedef signed char Chunk __attribute__((vector_size(16), may_alias));
 
@@ -41,6 +43,8 @@ __attribute__((target("simd128"))) static Chunk *copy_range(uintptr_t start, uin
 static bool is_memory_unchanged(void) {
   uint32_t changes = sim.lap.changes;
   Chunk *copy = copy_range(sim.variables_start, sim_heap_top(), (Chunk *)COPY_START);
+  if (sim_psram_top() - PSRAM_START > MOST_COMPARED_PSRAM_BYTES) return sim.lap.changes++, false;
+  copy = copy_range(PSRAM_START, sim_psram_top(), copy);
   EACH_TASK(task) copy = copy_range(task->stack_pointer, task->stack_top, copy);
   bool had_copy = sim.lap.has_copy;
   sim.lap.has_copy = true;

@@ -44,7 +44,7 @@ void __assert_fail(const char *condition, const char *file, int line, const char
 
 static int print_raw(const char *format, va_list arguments) {
   char *text;
-  int length = vasprintf(&text, format, arguments);
+  int length = sim_format_new(&text, format, arguments);
   if (length < 0) return length;
   sim_console_write(text, length);
   free(text);

@@ -9,6 +9,7 @@
 #define CROSS_CORE_NS 20000
 // So that the host hears from a busy program, which it can then stop.
 #define VISITS_A_CATCH_UP 64
+#define HEAP_CHECK_PERIOD_NS (10 * TICK_NS)
 
 static const char news;
 
@@ -38,6 +39,14 @@ static void mark_stack(uintptr_t pointer) {
             "Give it more, or make its local variables smaller.",
             task->name, task->stack_bytes, task->stack_top - pointer + CONTEXT_BYTES);
 }
+
+void sim_use_stack(size_t bytes) {
+  uintptr_t pointer = sim_stack_pointer() - bytes;
+  if (pointer < sim.stack_mark) mark_stack(pointer);
+}
+
+// simulator/api_level/sketch/metering.py calls this once it has made room for the frame of a call.
+__attribute__((export_name("check_stack"))) void sim_check_stack(void) { sim_use_stack(0); }
 
 // The compiler calls this in each basic block of the sketch, its libraries and the rest of the core. Where the
 // stack has not moved, simulator/api_level/sketch/metering.py puts the last line in place of the call.
@@ -253,6 +262,10 @@ static void attend_while_held(void) {
 __attribute__((export_name("attend"))) void sim_attend(void) {
   for (;;) {
     if (sim.now_ns >= sim.limit_ns || ++sim.visits % VISITS_A_CATCH_UP == 0) host_catch_up();
+    if (sim.now_ns >= sim.heap_check_due_ns) {
+      sim.heap_check_due_ns = (sim.now_ns / HEAP_CHECK_PERIOD_NS + 1) * HEAP_CHECK_PERIOD_NS;
+      sim_check_heaps();
+    }
     if (interrupts_are_held()) return attend_while_held();
     run_interrupts();
     wake_what_is_due();
@@ -322,12 +335,20 @@ uint64_t sim_deadline(TickType_t ticks) {
   return ticks == portMAX_DELAY ? SIM_FOREVER : (sim.now_ns / TICK_NS + ticks) * TICK_NS;
 }
 
+static void require_leave_to_wait(void) {
+  if (sim.in_interrupt) {
+    sim_crash("An interrupt handler called a function that waits. Set a flag there, or use the FromISR form.");
+  }
+  if (sim.critical_depth) {
+    sim_crash("The task '%s' called a function that waits inside a critical section. "
+              "Call portEXIT_CRITICAL first, or guard the data with a mutex.", sim.current->name);
+  }
+}
+
 bool sim_block(const void *object, const char *kind, uint64_t until_ns) {
   TaskHandle_t task = sim.current;
   if (until_ns <= sim.now_ns) return false;
-  if (sim.in_interrupt && object != &news) {
-    sim_crash("An interrupt handler called a function that waits. Set a flag there, or use the FromISR form.");
-  }
+  if (object != &news) require_leave_to_wait();
   if (sim.suspend_depth) sim_crash("The task '%s' waited between vTaskSuspendAll and xTaskResumeAll.", task->name);
   sim_disturb();
   if (interrupts_are_held()) {
@@ -350,6 +371,12 @@ void sim_sleep_until(uint64_t until_ns) {
 
 __attribute__((export_name("wait_news"))) bool sim_wait_news(uint64_t until_ns) {
   return sim_block(&news, NULL, until_ns);
+}
+
+// For a driver that blocks its task on the chip, and does not poll.
+__attribute__((export_name("block_for_news"))) bool sim_block_for_news(uint64_t until_ns) {
+  require_leave_to_wait();
+  return sim_wait_news(until_ns);
 }
 
 void vPortYield(void) {

@@ -3,6 +3,8 @@
 
 _Static_assert(sizeof(SimState) <= 0x400 && sizeof(SimTasks) <= 0x10000 - 0x400, "They lie before the data.");
 
+_Static_assert(offsetof(SimState, stack_mark) == 96, "The host knows this place.");
+
 void __wasm_call_ctors(void);
 
 void sim_construct_globals(void) { __wasm_call_ctors(); }

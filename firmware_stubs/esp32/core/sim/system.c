@@ -1,9 +1,13 @@
-// Restarts and random numbers.
+// Restarts, sizes and random numbers.
 #include "esp_system.h"
+#include "sim/kernel.h"
 
 SIM_IMPORT(kernel.restart) __attribute__((noreturn)) void host_restart(void);
 SIM_IMPORT(kernel.reset_reason) int host_reset_reason(void);
 SIM_IMPORT(kernel.fill_random) void host_fill_random(void *buffer, size_t size);
+
+uint32_t sim_psram_bytes(void) { return sim.psram_bytes; }
+uint32_t sim_app_bytes(void) { return sim.app_bytes; }
 
 void esp_restart(void) { host_restart(); }
 esp_reset_reason_t esp_reset_reason(void) { return host_reset_reason(); }

@@ -8,7 +8,6 @@ from simulator.api_level.sketch.host import Api, BootContext, Signed
 from simulator.errors import NotSimulated
 
 LITTLEFS, SPIFFS, CARD = 1, 2, 3
-PARTITION_BYTES = 0x160000
 CARD_BYTES = 8 * 2**20
 BLOCK_BYTES = 4096
 _LONGEST_NAME_BYTES = {LITTLEFS: 63, SPIFFS: 31, CARD: 255}
@@ -62,6 +61,9 @@ class Files(Api):
         return CARD_BYTES
 
     def mount(self, kind: int, formats_on_failure: bool) -> bool:
+        if not self.total_bytes():
+            self.boot.warn("The partition table has no partition named spiffs, so no file system mounts.")
+            return False
         self._turn_to(self._partition)
         if self._partition.kind != kind:
             if not formats_on_failure:
@@ -84,6 +86,9 @@ class Files(Api):
         self._open.clear()
         self._entries.clear()
         self._entries["/"] = None
+
+    def total_bytes(self) -> int:
+        return self.boot.sizes.file_system_bytes
 
     def used_bytes(self) -> int:
         sizes = {path: len(data or b"") for path, data in self._entries.items()}
@@ -191,7 +196,7 @@ class Files(Api):
             return 0
         start = len(file.data) if file.mode[0] == "a" else file.position
         more_blocks = -(-(start + len(data)) // BLOCK_BYTES) + -len(file.data) // BLOCK_BYTES
-        room = CARD_BYTES if self._mounted == CARD else PARTITION_BYTES
+        room = CARD_BYTES if self._mounted == CARD else self.total_bytes()
         if more_blocks > 0 and self.used_bytes() + more_blocks * BLOCK_BYTES > room:
             self.boot.warn("The file system is full.")
             return 0

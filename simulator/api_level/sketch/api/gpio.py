@@ -64,7 +64,7 @@ class Pins(Api):
     def _set(self, pad: Pad, mode: int | None, pulls_up: bool, pulls_down: bool) -> bool:
         if mode is not None:
             pad.is_input, pad.is_output = bool(mode & INPUT), bool(mode & OUTPUT)
-            pad.is_open_drain = bool(mode & OPEN_DRAIN)
+            pad.is_open_drain, pad.is_set_up = bool(mode & OPEN_DRAIN), True
         pad.pulls_up, pad.pulls_down = pulls_up, pulls_down
         if pad.gpio.facts.is_input_only and (pulls_up or pulls_down):
             self.boot.warn(f"GPIO{pad.number} has no pull resistors. Wire one to it, or use another pin.")
@@ -92,9 +92,9 @@ class Pins(Api):
             return 0
         return self._level(pad)
 
-    def _level(self, pad: Pad) -> int:
+    def _level(self, pad: Pad, *, is_meant: bool = True) -> int:
         """The sketch keeps the answer, so the next edge of the pin's own signal has to be an event."""
-        level, edge_ns = pad.gpio.read(), pad.gpio.next_own_edge_ns
+        level, edge_ns = pad.gpio.read() if is_meant else pad.gpio.level, pad.gpio.next_own_edge_ns
         if edge_ns not in (NEVER_NS, self._awaited_edges_ns.get(pad.number)):
             self._awaited_edges_ns[pad.number] = edge_ns
             self.boot.at(edge_ns, lambda: None)
@@ -159,7 +159,9 @@ class Pins(Api):
 
     @query
     def read_inputs(self, bank: int) -> int:
-        return sum(bit for bit, pad in self._bank(bank) if pad.is_input and self._level(pad))
+        """Only the pins that the sketch has set up count as read, if they float."""
+        inputs = ((bit, pad) for bit, pad in self._bank(bank) if pad.is_input)
+        return sum(bit for bit, pad in inputs if self._level(pad, is_meant=pad.is_set_up))
 
     def read_outputs(self, bank: int, of_enables: bool) -> int:
         return sum(bit for bit, pad in self._bank(bank) if (pad.is_output if of_enables else pad.level))

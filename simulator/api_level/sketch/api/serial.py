@@ -114,7 +114,8 @@ class Serial(Api):
 
     def flush(self, number: int) -> None:
         if port := self._ports.get(number):
-            self.boot.sleep((FIFO_BYTES - port.line.room_bytes) * port.byte_ns)
+            # The core polls here, which a critical section allows.
+            self.boot.wait_for(bool, (FIFO_BYTES - port.line.room_bytes) * port.byte_ns)
 
     def _received(self, number: int) -> bytearray:
         port = self._ports.get(number)

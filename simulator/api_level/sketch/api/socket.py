@@ -12,6 +12,8 @@ from simulator.network.tcp import LATENCY_NS, Address, Listening, Stream
 from simulator.network.udp import Datagrams
 
 ENDED = -1
+MOST_SOCKETS = 16
+"""CONFIG_LWIP_MAX_SOCKETS of the Arduino core."""
 HANDSHAKE_NS = 4 * LATENCY_NS
 WRITE_TIMEOUT_NS = 10_000_000_000
 _NEEDS_TLS = {80: False, 1883: False, 443: True, 8883: True}
@@ -23,6 +25,7 @@ class Socket(Api):
         super().__init__(boot)
         self._station = self.engine.station
         self._numbers = count(1)
+        self._connecting = 0
         self._streams: dict[int, Stream] = {}
         self._listening: dict[int, Listening] = {}
         self._datagrams: dict[int, Datagrams] = {}
@@ -42,9 +45,22 @@ class Socket(Api):
             if number in table:
                 table.pop(number).close()
 
+    def _has_room(self) -> bool:
+        if len(self._streams) + len(self._listening) + len(self._datagrams) + self._connecting < MOST_SOCKETS:
+            return True
+        self.boot.warn(f"All {MOST_SOCKETS} sockets are in use, so no other opens. Call stop() on old ones.")
+        return False
+
+    def is_certificate(self, text: str) -> bool:
+        from simulator.network.certificates import has_certificate
+
+        return has_certificate(text)
+
     # TCP
 
     def connect(self, ip: int, port: int, is_tls: bool, timeout_ms: int) -> int:
+        if not self._has_room():
+            return 0
         if _NEEDS_TLS.get(port, is_tls) != is_tls:
             used, needed = ("with", "WiFiClient") if is_tls else ("without", "WiFiClientSecure")
             self.boot.warn(
@@ -55,9 +71,11 @@ class Socket(Api):
         except NetworkError:
             return 0
         stream.is_tls = is_tls
+        self._connecting += 1
         self.boot.wait_for(lambda: not stream.is_connecting, timeout_ms * 1_000_000)
         if is_tls and stream.is_open:
             self.boot.sleep(HANDSHAKE_NS)
+        self._connecting -= 1
         if not stream.is_open:
             stream.close()
             return 0
@@ -92,6 +110,8 @@ class Socket(Api):
         self.memory.pack("<4i", address, *_numbers_of(stream.local), *_numbers_of(stream.remote))
 
     def listen(self, port: int) -> int:
+        if not self._has_room():
+            return 0
         try:
             listening = self._station.listen(port)
         except NetworkError:
@@ -104,7 +124,11 @@ class Socket(Api):
         return len(self._listening[number].waiting)
 
     def accept(self, number: int) -> int:
-        return self._keep(stream) if (stream := self._listening[number].accept()) else 0
+        stream = self._listening[number].accept()
+        if stream and not self._has_room():
+            stream.close()
+            return 0
+        return self._keep(stream) if stream else 0
 
     def _keep(self, stream: Stream) -> int:
         self._streams[number := next(self._numbers)] = stream
@@ -113,6 +137,8 @@ class Socket(Api):
     # UDP
 
     def open_udp(self, port: int) -> int:
+        if not self._has_room():
+            return 0
         try:
             datagrams = self._station.open_udp(port)
         except NetworkError:

@@ -4,6 +4,7 @@ extern "C" {
 SIM_IMPORT(files.mount) bool host_files_mount(int kind, bool formats_on_failure);
 SIM_IMPORT(files.unmount) void host_files_unmount(int kind);
 SIM_IMPORT(files.format) void host_files_format(int kind);
+SIM_IMPORT(files.total_bytes) size_t host_files_total_bytes();
 SIM_IMPORT(files.used_bytes) size_t host_files_used_bytes();
 SIM_IMPORT(files.exists) bool host_files_exists(int kind, const char *path);
 SIM_IMPORT(files.is_folder) bool host_files_is_folder(int kind, const char *path);
@@ -112,6 +113,7 @@ bool FlashFS::begin(bool formats_on_failure, const char *, uint8_t, const char *
 }
 
 void FlashFS::end() { host_files_unmount(kind_); }
+size_t FlashFS::totalBytes() { return host_files_total_bytes(); }
 size_t FlashFS::usedBytes() { return host_files_used_bytes(); }
 
 bool FlashFS::format() {

@@ -75,7 +75,7 @@ public:
              const char *partition = nullptr);
   void end();
   bool format();
-  size_t totalBytes() { return 0x160000; }
+  size_t totalBytes();
   size_t usedBytes();
 };
 

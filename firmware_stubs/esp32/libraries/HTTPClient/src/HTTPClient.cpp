@@ -5,7 +5,9 @@
 
 static const uint16_t HTTP_PORT = 80, HTTPS_PORT = 443;
 
-void HTTPClient::use(NetworkClient *given) {
+void HTTPClient::use(NetworkClient *given, const char *root_certificate) {
+  if (root_certificate) secure_.setCACert(root_certificate);
+  else secure_.setInsecure();
   if (given != given_) disconnect();
   given_ = given;
   added_.clear();
@@ -105,7 +107,6 @@ int HTTPClient::sendRequest(const char *method, Stream *body, size_t size) {
 int HTTPClient::exchange(const char *method, const uint8_t *body, size_t size) {
   if (host_.isEmpty()) return HTTPC_ERROR_CONNECTION_REFUSED;
   if (has_unread_body_) disconnect();
-  secure_.setInsecure();
   if (!connected() && !client().connect(host_.c_str(), port_, connect_timeout_ms_)) {
     return fail(HTTPC_ERROR_CONNECTION_REFUSED);
   }

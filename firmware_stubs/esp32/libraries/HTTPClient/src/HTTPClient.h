@@ -17,11 +17,11 @@ class HTTPClient {
 public:
   ~HTTPClient() { disconnect(); }
 
-  bool begin(String url, const char *root_certificate = nullptr) { return use(nullptr), setURL(url); }
+  bool begin(String url, const char *root_certificate = nullptr) { return use(nullptr, root_certificate), setURL(url); }
   bool begin(NetworkClient &client, String url) { return use(&client), setURL(url); }
   bool begin(String host, uint16_t port, String path = "/") { return use(nullptr), aim(false, host, port, path); }
   bool begin(String host, uint16_t port, String path, const char *root_certificate) {
-    return use(nullptr), aim(true, host, port, path);
+    return use(nullptr, root_certificate), aim(true, host, port, path);
   }
   bool begin(NetworkClient &client, String host, uint16_t port, String path = "/", bool is_https = false) {
     return use(&client), aim(is_https, host, port, path);
@@ -71,7 +71,7 @@ public:
 
 private:
   NetworkClient &client() { return given_ ? *given_ : is_https_ ? secure_ : plain_; }
-  void use(NetworkClient *given);
+  void use(NetworkClient *given, const char *root_certificate = nullptr);
   bool aim(bool is_https, const String &host, uint16_t port, const String &path);
   void disconnect();
   int fail(int error) { return disconnect(), error; }

@@ -1,4 +1,4 @@
-// A TLS connection. Its bytes are plain on the virtual network, and no certificate is checked.
+// A TLS connection. Its bytes are plain on the virtual network, and a certificate only has to be readable.
 #pragma once
 #include "NetworkClient.h"
 #include "WiFi.h"
@@ -8,16 +8,17 @@ public:
   using NetworkClient::connect;
   int connect(IPAddress address, uint16_t port, int32_t timeout_ms) override;
   int connect(const char *host, uint16_t port, const char *root, const char *certificate, const char *key) {
-    setCACert(root);
+    if (root) setCACert(root);
+    certificate_ = certificate;
     return connect(host, port);
   }
 
-  void setInsecure() { is_insecure_ = true; }
-  void setCACert(const char *root) { has_trust_ = root; }
-  void setCACertBundle(const uint8_t *bundle, size_t size = 0) { has_trust_ = bundle; }
-  void setPreSharedKey(const char *identity, const char *key) { has_trust_ = identity && key; }
+  void setInsecure() { is_insecure_ = true, root_ = certificate_ = nullptr; }
+  void setCACert(const char *root) { root_ = root, is_insecure_ = false; }
+  void setCACertBundle(const uint8_t *bundle, size_t size = 0) { has_other_trust_ = bundle; }
+  void setPreSharedKey(const char *identity, const char *key) { has_other_trust_ = identity && key; }
   bool loadCACert(Stream &source, size_t size);
-  void setCertificate(const char *certificate) { warnUnchecked(); }
+  void setCertificate(const char *certificate) { certificate_ = certificate, warnUnchecked(); }
   void setPrivateKey(const char *key) { warnUnchecked(); }
   void setHandshakeTimeout(unsigned long timeout_s) { setConnectionTimeout(timeout_s * 1000); }
   int lastError(char *text, size_t size);
@@ -31,5 +32,9 @@ public:
 
 private:
   static void warnUnchecked();
-  bool is_insecure_ = false, has_trust_ = false, has_failed_ = false;
+  // What the chip's constructor takes of the heap for mbedTLS, about.
+  static constexpr size_t CONTEXT_SIZE = 2200;
+  std::shared_ptr<char[]> context_{new char[CONTEXT_SIZE]}, loaded_root_;
+  const char *root_ = nullptr, *certificate_ = nullptr;
+  bool is_insecure_ = false, has_other_trust_ = false, has_failed_ = false;
 };

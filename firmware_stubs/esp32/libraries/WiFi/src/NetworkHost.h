@@ -1,5 +1,6 @@
 // The host calls of the radio and its sockets.
 #pragma once
+#include <esp_heap_caps.h>
 #include <sim/host.h>
 
 struct SimAddress {
@@ -41,6 +42,7 @@ SIM_IMPORT(wifi.next_event) int host_wifi_next_event();
 
 SIM_IMPORT(socket.resolve) uint32_t host_socket_resolve(const char *name);
 SIM_IMPORT(socket.resolve_local) uint32_t host_socket_resolve_local(const char *name);
+SIM_IMPORT(socket.is_certificate) bool host_socket_is_certificate(const char *text);
 SIM_IMPORT(socket.close) void host_socket_close(int socket);
 SIM_IMPORT(socket.connect) int host_socket_connect(uint32_t ip, int port, bool is_tls, uint32_t timeout_ms);
 SIM_IMPORT(socket.unread) int host_socket_unread(int socket);
@@ -55,6 +57,25 @@ SIM_IMPORT(socket.send_to) bool host_socket_send_to(int socket, uint32_t ip, int
 SIM_IMPORT(socket.datagrams) int host_socket_datagrams(int socket);
 SIM_IMPORT(socket.receive) int host_socket_receive(int socket, void *buffer, size_t room, SimAddress *sender);
 }
+
+// Internal RAM that a driver holds on the chip, in blocks of one size.
+template <size_t BLOCKS, size_t BLOCK_BYTES>
+class SimHeapShare {
+public:
+  ~SimHeapShare() { release(); }
+  bool take() {
+    for (void *&block : blocks_) {
+      if (!block && !(block = heap_caps_malloc(BLOCK_BYTES, MALLOC_CAP_INTERNAL))) return release(), false;
+    }
+    return true;
+  }
+  void release() {
+    for (void *&block : blocks_) heap_caps_free(block), block = nullptr;
+  }
+
+private:
+  void *blocks_[BLOCKS] = {};
+};
 
 // On the chip, a socket that is made before WiFi was ever started ends in an assertion.
 void sim_require_network();

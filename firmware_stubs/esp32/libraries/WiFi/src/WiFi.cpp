@@ -11,6 +11,8 @@ NetworkManager Network;
 static wifi_mode_t current_mode = WIFI_OFF;
 static bool is_started = false;
 static char host_name[32];
+// The driver's buffers and tasks, and lwIP's.
+static SimHeapShare<10, 5000> driver_memory;
 
 static SimLink describe() {
   SimLink link;
@@ -70,6 +72,12 @@ uint8_t *NetworkManager::macAddress(uint8_t *mac) { return (uint8_t *)memcpy(mac
 String NetworkManager::macAddress() { return macText(describe().mac); }
 
 bool WiFiClass::mode(wifi_mode_t mode) {
+  if (mode == WIFI_OFF) {
+    driver_memory.release();
+  } else if (!driver_memory.take()) {
+    sim_warn("WiFi does not start: it needs 50 KB of the heap, and %u bytes are free.", (unsigned)ESP.getFreeHeap());
+    return false;
+  }
   is_started |= mode != WIFI_OFF;
   host_wifi_set_mode(current_mode = mode);
   return true;
@@ -85,8 +93,7 @@ wl_status_t WiFiClass::status() {
 // Station
 
 wl_status_t WiFiClass::begin(const char *ssid, const char *password, int32_t, const uint8_t *, bool connects) {
-  enableSTA(true);
-  if (!isUsable(ssid, password)) return WL_CONNECT_FAILED;
+  if (!enableSTA(true) || !isUsable(ssid, password)) return WL_CONNECT_FAILED;
   ssid_ = ssid;
   password_ = password ? password : "";
   if (is_persistent_) host_wifi_store(ssid);
@@ -94,7 +101,7 @@ wl_status_t WiFiClass::begin(const char *ssid, const char *password, int32_t, co
 }
 
 wl_status_t WiFiClass::begin() {
-  enableSTA(true);
+  if (!enableSTA(true)) return WL_CONNECT_FAILED;
   if (ssid_.isEmpty()) {
     char stored[MOST_SSID_BYTES + 1] = {};
     host_wifi_stored(stored, MOST_SSID_BYTES);

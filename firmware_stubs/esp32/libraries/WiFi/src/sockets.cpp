@@ -6,10 +6,15 @@
 
 static const size_t SEGMENT_BYTES = 1436, DATAGRAM_BYTES = 1460;
 static const int ENDED = -1;
+// In a task of 4096 bytes, a handshake overflows the stack.
+static const size_t HANDSHAKE_STACK_BYTES = 3700;
 
 struct NetworkClient::Connection {
-  explicit Connection(int socket) : socket(socket) { host_socket_ends(socket, ends); }
-  ~Connection() { host_socket_close(socket); }
+  ~Connection() {
+    if (socket) host_socket_close(socket);
+  }
+
+  void adopt(int opened) { host_socket_ends(socket = opened, ends); }
 
   int unread() { return SIM_POLL(answer, host_socket_unread(socket)); }
   size_t buffered() { return end - start; }
@@ -21,7 +26,10 @@ struct NetworkClient::Connection {
     return buffered();
   }
 
-  int socket;
+  int socket = 0;
+  // With `buffer` and the client's context, the 42 KB that ESP-IDF's manual gives for a session.
+  SimHeapShare<2, 16717> tls_records;
+  SimHeapShare<1, 5000> tls_state;
   SimAddress ends[2];
   SimAnswer answer = {};
   uint8_t buffer[SEGMENT_BYTES];
@@ -29,15 +37,23 @@ struct NetworkClient::Connection {
 };
 
 NetworkClient::NetworkClient(int socket) {
-  if (socket > 0) connection_ = std::make_shared<Connection>(socket);
+  if (socket > 0) (connection_ = std::make_shared<Connection>())->adopt(socket);
 }
 
 int NetworkClient::open(IPAddress address, uint16_t port, int32_t timeout_ms, bool is_tls) {
   sim_require_network();
   stop();
+  std::unique_ptr<Connection> connection(new (std::nothrow) Connection);
+  if (!connection || (is_tls && !(connection->tls_records.take() && connection->tls_state.take()))) {
+    sim_warn("The heap has no room for this connection. With TLS, each needs 42 KB, with two blocks of 17 KB.");
+    return false;
+  }
   int socket = host_socket_connect(address, port, is_tls, timeout_ms);
-  if (socket) connection_ = std::make_shared<Connection>(socket);
-  return socket != 0;
+  if (!socket) return false;
+  if (is_tls) sim_use_stack(HANDSHAKE_STACK_BYTES);
+  connection->adopt(socket);
+  connection_ = std::move(connection);
+  return true;
 }
 
 int NetworkClient::connect(IPAddress address, uint16_t port, int32_t timeout_ms) {
@@ -115,21 +131,30 @@ uint16_t NetworkClient::localPort() const { return connection_ ? connection_->en
 IPAddress NetworkClient::remoteIP() const { return connection_ ? connection_->ends[1].ip : 0; }
 uint16_t NetworkClient::remotePort() const { return connection_ ? connection_->ends[1].port : 0; }
 
+static bool isReadable(const char *certificate, const char *kind) {
+  if (!certificate || host_socket_is_certificate(certificate)) return true;
+  sim_warn("TLS does not connect: the %s certificate cannot be read. Give its whole PEM text, from "
+           "-----BEGIN CERTIFICATE-----, with its line breaks and no indentation.", kind);
+  return false;
+}
+
 int NetworkClientSecure::connect(IPAddress address, uint16_t port, int32_t timeout_ms) {
-  bool may_connect = is_insecure_ || has_trust_;
+  bool may_connect = is_insecure_ || root_ || has_other_trust_;
   if (!may_connect) sim_warn("WiFiClientSecure cannot connect before setCACert() or setInsecure() is called.");
+  if (may_connect && !is_insecure_) may_connect = isReadable(root_, "CA") && isReadable(certificate_, "client");
   has_failed_ = !(may_connect && open(address, port, timeout_ms, true));
   return !has_failed_;
 }
 
 bool NetworkClientSecure::loadCACert(Stream &source, size_t size) {
-  char byte;
-  while (size && source.readBytes(&byte, 1)) size--;
-  return has_trust_ = !size;
+  std::shared_ptr<char[]> text(new char[size + 1]());
+  if (source.readBytes(text.get(), size) < size) return false;
+  setCACert((loaded_root_ = text).get());
+  return true;
 }
 
 void NetworkClientSecure::warnUnchecked() {
-  sim_warn("The simulated servers ask for no client certificate, so this one is not checked.");
+  sim_warn("The simulated servers ask for no client certificate, so none is verified.");
 }
 
 int NetworkClientSecure::lastError(char *text, size_t size) {

@@ -1,0 +1,32 @@
+"""The pins whose levels at reset can keep an ESP32 from booting. From esptool's "Boot Mode Selection"."""
+
+from collections.abc import Mapping
+
+from simulator.api_level.hardware.gpio import Gpio
+from simulator.boards.board import Board
+from simulator.errors import FirmwareCrash
+
+# The shares of the supply below and above which an input's level is certain: VIL and VIH.
+LOW_SHARE, HIGH_SHARE = 0.25, 0.75
+_BOOT_MODE_PINS = {"esp32": 0, "esp32s2": 0, "esp32s3": 0, "esp32c3": 9}
+# The S3's GPIO45 is left out, since many of its modules fix the voltage with an eFuse.
+_FLASH_VOLTAGE_PINS = {"esp32": 12, "esp32s2": 45}
+
+
+def check_strapping_pins(board: Board, gpios: Mapping[int, Gpio]) -> None:
+    """Raises FirmwareCrash if the circuit overcomes the weak pull of such a pin."""
+    for number, gpio in gpios.items():
+        outside = gpio.outside
+        if number == _BOOT_MODE_PINS.get(board.mcu) and outside.pulled_up_volts < LOW_SHARE * board.volts:
+            level, effect = "low", "waits for an upload"
+        elif (
+            number == _FLASH_VOLTAGE_PINS.get(board.mcu)
+            and outside.pulled_down_volts > HIGH_SHARE * board.volts
+        ):
+            level, effect = "high", "gives its 3.3 V flash only 1.8 V"
+        else:
+            continue
+        raise FirmwareCrash(
+            f"The board does not boot: the circuit holds the strapping pin GPIO{number} {level} at reset, "
+            f"so the chip {effect}. Move what is wired there to another pin."
+        )
