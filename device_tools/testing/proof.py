@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from device_tools.testing.tree import Tree, scan
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import known_board
 from simulator.errors import AilyLexError, Cancelled, InputError, MachineError, NotSimulated, WiringError
+from simulator.support.atomic_files import atomic_file
 from simulator.support.cache import cache_folder
 from simulator.support.job import Job
 
@@ -49,7 +50,19 @@ def check_project(
     """
     project = load_project(target, job)
     now = now or scan(project.folder, project.job)
-    return list(_Check(project, before or Baseline(), now, {} if outcomes is None else outcomes).results())
+    results = list(_Check(project, before or Baseline(), now, {} if outcomes is None else outcomes).results())
+    failures = [each for each in results if each.status == "failed"]
+    if failures and (note := _default_board_note(project)):
+        results[results.index(failures[0])] = replace(failures[0], detail=f"{failures[0].detail}\n{note}")
+    return results
+
+
+def _default_board_note(project: Project) -> str:
+    """Firmware that was tried with a `board` argument may be right, and only lack a record of its board."""
+    with suppress(AilyLexError):
+        if not (project.board.place or project.given_board):
+            return f"The project names no board, so {project.board.text} was used. A diagram.json names one."
+    return ""
 
 
 class _Check:
@@ -212,7 +225,8 @@ class _Check:
         sketch = cache_folder("empty") / "empty.ino"
         if read_source(str(sketch)) != _EMPTY_SKETCH:
             sketch.parent.mkdir(parents=True, exist_ok=True)
-            sketch.write_bytes(_EMPTY_SKETCH)
+            with atomic_file(sketch) as file:
+                file.write(_EMPTY_SKETCH)
         empty = prepare(sketch, board=prepared.board.name, job=Job(self._job.cancel))
         return replace(prepared, firmware=empty.firmware, elf=empty.elf, build=empty.build)
 

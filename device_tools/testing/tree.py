@@ -143,7 +143,7 @@ def _owner(file: Path, root: Path) -> Path | None:
     while not file.parent.is_dir():
         file = file.parent
     try:
-        owner = project_of(file)
+        owner: Path | None = project_of(file)
     except ProjectError:
         owner = next((each for each in file.parents[:2] if (each / "main.cpp").is_file()), None)
     return owner if owner and (owner.is_relative_to(root) or not file.is_relative_to(root)) else None

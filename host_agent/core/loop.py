@@ -132,7 +132,11 @@ class Turn(Generic[HostT]):
 
     async def _judged(self, *, may_run: bool) -> Judgement:
         if self._judge and self._judgement is None:
-            self._judgement = await self._judge.judge(may_run=may_run)
+            try:
+                self._judgement = await self._judge.judge(may_run=may_run)
+            except AgentError:
+                self._judgement = Judgement("unchecked")
+                raise
         return self._judgement or Judgement()
 
     def close(self) -> list[AgentEvent]:

@@ -85,7 +85,7 @@ class Checks:
         now = await self._scan()
         changed = changed_files(before, now) | self._outside
         projects = await run_job(lambda job: changed_projects(changed, before, now)) if changed else []
-        results: dict[Path | str, list[CheckResult]] = {**self._boards.changed_files()}
+        results: dict[Path | str, list[CheckResult]] = dict(self._boards.changed_files().items())
         for project in projects:
             baseline = await self._baseline(project, before, now, may_ask=may_run)
             try:
@@ -168,7 +168,7 @@ class Checks:
             return self._jobs.workspace.name(Path(path)) if Path(path).is_absolute() else str(path)
 
         evidence = tuple(
-            Evidence(name(project), **vars(each) | {"scenario": name(each.scenario)})
+            Evidence(name(project), **vars(replace(each, scenario=name(each.scenario))))
             for project, found in results.items()
             for each in found
         )

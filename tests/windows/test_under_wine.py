@@ -42,6 +42,7 @@ def test_the_agent_writes_a_program_and_reads_its_serial_output(windows):
     with ModelServer() as server:
         server.script = [
             calls(("write_file", {"path": "问候/main.py", "content": source})),
+            calls(("write_file", {"path": "问候/a.test.yaml", "content": "steps:\n- wait-serial: 你好\n"})),
             calls(("sim_run", {"project": "问候", "board": "pico", "duration": "1s"})),
             lambda request: says("串口输出：", re.search(r"你好 \d+", request["messages"][-1]["content"])[0]),
         ]
@@ -50,7 +51,7 @@ def test_the_agent_writes_a_program_and_reads_its_serial_output(windows):
         )
     events = [json.loads(line) for line in outcome.stdout.splitlines()]
     assert "".join(each["text"] for each in events if each["type"] == "text_delta") == "串口输出：你好 42"
-    assert (outcome.code, events[-1]["reason"]) == (0, "completed")
+    assert (outcome.code, events[-1]["reason"], events[-1]["verdict"]) == (0, "completed", "proved")
     assert server.requests[0]["messages"][1]["content"] == "写一个问好的程序"
     assert (windows.folder / "问候/main.py").read_bytes() == source.encode()
 

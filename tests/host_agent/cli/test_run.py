@@ -47,6 +47,8 @@ def test_the_agent_writes_a_sketch_mends_its_error_and_reads_its_serial_output(
         read_the_faulty_line,
         mend_it,
         lambda request: says("串口输出：", re.search(r"你好 \d+", last_result(request))[0]),
+        calls(("write_file", {"path": "hello/a.test.yaml", "content": "steps:\n- wait-serial: 你好 42\n"})),
+        says("。"),
     ]
     code, stdout, _ = aily_lex(*run, "--json", "写一个问好的程序")
     events = [json.loads(line) for line in stdout.splitlines()]
@@ -57,12 +59,23 @@ def test_the_agent_writes_a_sketch_mends_its_error_and_reads_its_serial_output(
         ("read_file", None),
         ("edit_file", None),
         ("sim_run", None),
+        ("write_file", None),
     ]
-    assert "".join(event["text"] for event in events if event["type"] == "text_delta") == "串口输出：你好 42"
+    assert (
+        "".join(event["text"] for event in events if event["type"] == "text_delta") == "串口输出：你好 42。"
+    )
     assert "tool_call_progress" in {event["type"] for event in events}
-    assert (code, events[-1]["reason"]) == (0, "completed")
+    assert (code, events[-1]["reason"], events[-1]["verdict"]) == (0, "completed", "proved")
+    assert [each["scenario"] for each in events[-1]["evidence"] if each["is_proof"]] == ["hello/a.test.yaml"]
     assert server.requests[0]["messages"][1]["content"] == "写一个问好的程序"
     assert (workspace / "hello/hello.ino").read_bytes() == HELLO.encode()
+
+
+def test_a_failed_verdict_is_printed_last_and_fails_the_command(aily_lex, run, server):
+    server.script = [calls(("write_file", {"path": "a/main.py", "content": "1 / 0"})), *[says("Proved.")] * 4]
+    code, stdout, _ = aily_lex(*run, "go")
+    assert (code, "ZeroDivisionError" in stdout) == (1, True)
+    assert stdout.splitlines()[-1].startswith("Verdict: failed.")
 
 
 def test_words_go_to_stdout_actions_to_stderr_and_the_step_limit_fails(aily_lex, run, server):

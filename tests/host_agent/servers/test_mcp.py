@@ -74,6 +74,8 @@ async def test_by_default_it_simulates_with_pictures_and_stays_in_the_workspace(
         assert [name for name in tools if tools[name].open_world_hint] == ["install_library"]
         assert "part_info" in client.instructions
         run = await client.call_tool("sim_run", {"project": "sketch", "duration": "1ms", "pictures": True})
+        checked = await client.call_tool("check_project", {"project": "sketch"})
+        assert checked.content[0].text.splitlines()[-1].startswith("Verdict: ran.")
         assert b64decode(run.content[-1].data).startswith(b"\x89PNG")
         with ServedBoard("uno") as board:
             for name, arguments, cause in [

@@ -89,11 +89,14 @@ async def test_a_running_ide_is_told_of_first_and_a_dead_one_is_not(call_tool, f
 
 
 async def test_the_stop_hook_counts_a_block_write(host, workspace):
-    calls = [call("write_blocks", **GREET)]
-    endpoint, hooks = ScriptedEndpoint(*calls, "Done.", "Done."), Hooks(at_stop=[check_firmware(workspace)])
+    greet, back = call("write_blocks", **GREET), call("write_blocks", project="灯", old="你好", abs="Ready!")
+    endpoint, hooks = (
+        ScriptedEndpoint(greet, "Done.", back, "Done."),
+        Hooks(at_stop=[check_firmware(workspace)]),
+    )
     async with AilyLexAgent(host=host, endpoint=endpoint, model="m", hooks=hooks) as agent:
         agent.register_tools(get_all_tools())
-        said = ["灯 (project.abi" in each.content[0].text for each in await reminders(agent)]
+        said = ["(project.abi, built for" in each.content[0].text for each in await reminders(agent)]
     assert said == [True]
 
 
