@@ -8,6 +8,7 @@ SLOTS = 1 << 18
 """Addresses that differ by a multiple of this share their notes, which costs only speed."""
 HOT = 12_000
 """Translating an instruction costs about as much as interpreting it this often."""
+NEVER_HOT = 0xFFFFFFFF
 ENTRY_BITS = 16
 TABLE_SLOTS = 4096
 MEMORY_PAGES = MOST_MEMORY_BYTES >> 16
