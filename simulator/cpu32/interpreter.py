@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 NameOf = Callable[[Callable[..., object]], str]
 _MOST_TABLE_BITS = 8
-_PC, _WORD, _IS_FREE = (Value(f"(local.get ${name})") for name in ("pc", "word", "is_free"))
+_PC, _AFTER, _WORD, _IS_FREE = (Value(f"(local.get ${name})") for name in ("pc", "after", "word", "is_free"))
 _RESULT = Value("(i32.wrap_i64 (local.get $result))")
 
 
@@ -50,10 +50,8 @@ class Interpreter(Emitter):
             self.lines.append("))")
 
     def jump(self, target: Operand, *, cycles: int = 0, link: bool = False) -> None:
-        target = self.keep(target)
-        self.lines.append(f"(i32.store {element(self._routes.targets, slot_of(_PC))} {target.wat})")
         self._spend(self._cycles + cycles)
-        self.lines.append(f"(local.set $pc {target.wat}) (br $arrive)")
+        self.lines.append(f"(local.set $after {value(target).wat}) (br $jump)")
 
     def load(self, address: Operand, size: int = 4, *, signed: bool = False) -> Value:
         bus, address = self._machine.bus, self.keep(address)
@@ -152,6 +150,13 @@ class Interpreter(Emitter):
     (local.set $has_called (i32.const 0))))
 (i32.store {count} (i32.add (i32.load {count}) (i32.const 1)))"""
 
+    def _note_jump(self) -> str:
+        routes, source, target = self._routes, slot_of(_PC), slot_of(_AFTER)
+        newest = element(routes.newest_targets, source)
+        return f"""(i32.store {element(routes.targets, source)} {_AFTER.wat})
+(if (i32.eqz (i32.load {element(routes.counts, target)})) (then
+  (i32.store {element(routes.older_targets, target)} (i32.load {newest})) (i32.store {newest} {_AFTER.wat})))"""
+
     def _arrive(self) -> None:
         """After a jump: runs translations for as long as there are any, or asks for one."""
         routes = self._routes
@@ -185,12 +190,11 @@ class Interpreter(Emitter):
         lines.append("unreachable end")
         if loop:
             self._cycles = 0
-            with self.when(self[loop.end].eq(Value("(local.get $after)"))):
+            with self.when(self[loop.end].eq(_AFTER)):
                 most = max(most, self._run(loop.repeat))
-        lines.append(f"""(if (local.get $has_called) (then
-  (i32.store {element(self._routes.targets, slot_of(_PC))} (local.get $after))
-  (local.set $pc (local.get $after)) (br $arrive)))
-(local.set $pc (local.get $after)) (br $next) end""")
+        lines.append(f"""(br_if $jump (local.get $has_called))
+(local.set $pc {_AFTER.wat}) (br $next) end
+{self._note_jump()} (local.set $pc {_AFTER.wat}) (br $arrive) end""")
         self._spend(1)
         lines.append(f"(local.set $pc (i32.load {self._address_of(PC)})) end")
         self._arrive()
@@ -202,7 +206,7 @@ class Interpreter(Emitter):
 (local.set $left (i32.load {self._left_cell}))
 block $out loop $next
 (br_if $out {LEFT.lt_s(1).wat})
-block $arrive block $abandon block $go_on
+block $arrive block $abandon block $jump block $go_on
 {self._fetch()}
 {body}
 end end {self._save()})"""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.cpu32.isa import Form
 from simulator.cpu32.memory_map import EXECUTE
-from simulator.cpu32.routes import SLOTS
+from simulator.cpu32.routes import SLOTS, Routes
 
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -21,20 +21,33 @@ _WARM_SHARE = 24
 class Instruction(NamedTuple):
     form: Form
     word: int
-    target: int
-    """Where it last jumped, as far as is known."""
+    targets: list[int]
+    """The warm places that it is known to have jumped to, the likeliest first."""
 
 
 @dataclass(frozen=True)
 class Region:
+    start: int
     instructions: dict[int, Instruction]
     """In the order of their addresses."""
     landings: set[int]
     """The instructions that are reached other than from the one before."""
 
 
+def _targets_of(routes: Routes, pc: int, warm: int) -> list[int]:
+    last = routes.targets[pc % SLOTS]
+    if not last:
+        return []
+    counts, target = {}, routes.newest_targets[pc % SLOTS]
+    while target and target not in counts:
+        counts[target] = routes.counts[target % SLOTS]
+        target = routes.older_targets[target % SLOTS]
+    counts[last] = routes.counts[last % SLOTS]
+    return sorted((each for each in counts if counts[each] > warm), key=lambda each: -counts[each])
+
+
 def find_region(machine: "Machine", start: int, is_translated: "Container[int]") -> Region:
-    counts, targets = machine.routes.counts.view, machine.routes.targets.view
+    counts = machine.routes.counts.view
     warm, decode = machine.routes.hot.value // _WARM_SHARE, machine.cores[0].isa.decode
     found: dict[int, Instruction] = {}
     landings = [start]
@@ -47,8 +60,8 @@ def find_region(machine: "Machine", start: int, is_translated: "Container[int]")
             form = decode(int.from_bytes(code, "little"))
             if not form or form.size > len(code):
                 break
-            found[pc] = Instruction(form, int.from_bytes(code[: form.size], "little"), targets[pc % SLOTS])
-            if targets[pc % SLOTS]:
-                landings.append(targets[pc % SLOTS])
+            targets = _targets_of(machine.routes, pc, warm)
+            found[pc] = Instruction(form, int.from_bytes(code[: form.size], "little"), targets)
+            landings += targets
             pc += form.size
-    return Region(dict(sorted(found.items())), {each for each in landings if each in found})
+    return Region(start, dict(sorted(found.items())), {each for each in landings if each in found})

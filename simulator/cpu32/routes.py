@@ -33,6 +33,8 @@ class Routes:
         """How often the instruction has been interpreted."""
         self.targets = memory.array(SLOTS, 4)
         """Where it last jumped."""
+        self.newest_targets, self.older_targets = (memory.array(SLOTS, 4) for _ in range(2))
+        """A list for each jump, of the addresses that it was the first to reach: its start, and its links."""
         self.routes = memory.array(SLOTS, 8)
         """The address, and above it the translation's slot in the table << 16 | the entry within it."""
         self.loop_ends = memory.array(SLOTS, 1)

@@ -3,7 +3,7 @@
 import ctypes
 import hashlib
 import inspect
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,20 @@ if TYPE_CHECKING:
     from simulator.cpu32.translations import Translations
 
 _HOST_ARGUMENTS, _HOST_RESULT = slots_layout("qqqqq"), slots_layout("q")
+_SIMULATOR = Path(__file__).parents[1]
 _Slots = ctypes.c_char * _HOST_ARGUMENTS.size
+
+
+def _package_of(file: str) -> Path:
+    """The folder of `simulator/` that the file is in, at any depth, or else the file itself."""
+    path = Path(file)
+    return next((each for each in path.parents if each.parent == _SIMULATOR), path)
+
+
+@cache
+def _source_digest(source: Path) -> bytes:
+    paths = sorted(source.rglob("*.py")) if source.is_dir() else [source]
+    return hashlib.blake2b(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 class Runtime:
@@ -87,9 +100,8 @@ class Runtime:
         names = [function.__qualname__ for function in functions]
         shape = (machine.configuration, names, len(machine.host.functions), machine.memory.cell().address)
         digest = hashlib.blake2b(repr(shape).encode(), digest_size=16)
-        for folder in sorted({Path(file).parent for file in files}):
-            for path in sorted(folder.glob("*.py")):
-                digest.update(path.read_bytes())
+        for package in sorted(set(map(_package_of, files))):
+            digest.update(_source_digest(package))
         return digest.digest()
 
     def _text(self) -> str:

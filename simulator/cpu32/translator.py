@@ -5,11 +5,13 @@ own, if it is one of the inner loops, and else the dispatch on `$entry`. A jump 
 """
 
 from bisect import bisect_right
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from simulator.cpu32.blocks import UNLIKELY, BlockTranslator, Jump, leave_text
 from simulator.cpu32.emitter import LEFT, element
 from simulator.cpu32.isa import PC
+from simulator.cpu32.ordering import loops_first_order
 from simulator.cpu32.regions import Region
 from simulator.cpu32.routes import CODE_TYPE, ENTRY_BITS, MEMORY_TYPE, TABLE_TYPE, call_route
 from simulator.cpu32.values import Value
@@ -18,15 +20,35 @@ if TYPE_CHECKING:
     from simulator.cpu32.machine import Machine
 
 _MOST_NESTED_LOOPS = 2
-_MOST_GUESSES = 4
+_MOST_GUESSES = 6
 _TARGET = Value("(local.get $target)")
 
 
+def _guess_targets(region: Region, jumps: list[Jump], starts: Container[int]) -> dict[Jump, list[int]]:
+    """For each jump, its likely targets among the starts of the blocks."""
+    returns: dict[int, list[int]] = {}
+    for jump in jumps:
+        if jump.return_address is not None:
+            for callee in region.instructions[jump.source].targets:
+                returns.setdefault(callee, []).append(jump.return_address)
+    functions, guesses = sorted(returns), {}
+    for jump in jumps:
+        targets = region.instructions[jump.source].targets
+        if jump.target.constant is not None:
+            targets = [jump.target.constant]
+        elif function := bisect_right(functions, jump.source):
+            # A jump that has gone back to one of its function's callers may go to the others too.
+            callers = returns[functions[function - 1]]
+            targets = targets if set(targets).isdisjoint(callers) else targets + callers
+        guesses[jump] = [each for each in dict.fromkeys(targets) if each in starts][:_MOST_GUESSES]
+    return guesses
+
+
 class Translation:
-    """Blocks are numbered from 1, in the order of their addresses. That is also their entry number."""
+    """Blocks are numbered from 1, with each loop in one piece. That is also their entry number."""
 
     def __init__(self, machine: "Machine", region: Region) -> None:
-        self._routes, self._region = machine.routes, region
+        self._routes = machine.routes
         cpu = self._cpu = BlockTranslator(machine)
         expected = -1
         for pc, instruction in region.instructions.items():
@@ -37,34 +59,19 @@ class Translation:
             cpu.add(pc, instruction)
             expected = pc + instruction.form.size
         cpu.end(expected)
-        self._blocks = dict(enumerate(cpu.blocks, 1))
-        self.entries = {block.start: number for number, block in self._blocks.items()}
-        jumps = [
-            (n, line) for n, block in self._blocks.items() for line in block.lines if isinstance(line, Jump)
-        ]
-        self._returns: dict[int, list[int]] = {}
-        """By function, where its callers in the region go on."""
-        for _, jump in jumps:
-            if jump.return_address is not None:
-                callee = jump.target.constant or region.instructions[jump.source].target
-                self._returns.setdefault(callee, []).append(jump.return_address)
-        self._functions = sorted(self._returns)
-        self._loops = self._find_loops(jumps)
-
-    def _guesses(self, jump: Jump) -> list[int]:
-        """The likely targets that are in the region."""
-        if jump.target.constant is not None:
-            guesses = [jump.target.constant]
-        else:
-            guesses = [self._region.instructions[jump.source].target]
-            if function := bisect_right(self._functions, jump.source):
-                callers = self._returns[self._functions[function - 1]]
-                guesses += callers if guesses[0] in callers else []
-        return [each for each in dict.fromkeys(guesses) if each in self.entries][:_MOST_GUESSES]
+        blocks = {block.start: block for block in cpu.blocks}
+        jumps = [(pc, line) for pc, block in blocks.items() for line in block.lines if isinstance(line, Jump)]
+        self._guesses = _guess_targets(region, [jump for _, jump in jumps], blocks)
+        successors: dict[int, list[int]] = {pc: [] for pc in (region.start, *blocks)}
+        for pc, jump in jumps:
+            successors[pc] += self._guesses[jump]
+        self.entries = {pc: number for number, pc in enumerate(loops_first_order(successors), 1)}
+        self._blocks = {number: blocks[pc] for pc, number in self.entries.items()}
+        self._loops = self._find_loops([(self.entries[pc], jump) for pc, jump in jumps])
 
     def _find_loops(self, jumps: list[tuple[int, Jump]]) -> dict[int, int]:
         """The first and the last block of each inner loop."""
-        spans = {(self.entries[each], source) for source, jump in jumps for each in self._guesses(jump)}
+        spans = {(self.entries[each], source) for source, jump in jumps for each in self._guesses[jump]}
         loops: dict[int, int] = {}
         depths = [0] * (len(self._blocks) + 1)
         for head, end in sorted(
@@ -97,7 +104,7 @@ class Translation:
 
     def _jump(self, source: int, jump: Jump) -> str:
         texts = []
-        for guess in self._guesses(jump):
+        for guess in self._guesses[jump]:
             go = self._go(source, self.entries[guess])
             if jump.target.constant is not None:
                 return go
