@@ -17,7 +17,7 @@ from device_tools.simulate.run import run_device
 from device_tools.simulate.supervisor import Watch
 from device_tools.support.durations import NS_PER_S, format_duration
 from device_tools.support.snapshot import digest, key_of, read_source
-from device_tools.testing.baseline import Baseline, only_adds, place_in, write_copies
+from device_tools.testing.baseline import Baseline, is_diagram, only_adds, place_in, write_copies
 from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
 from device_tools.testing.evidence import CheckResult
 from device_tools.testing.tree import Tree, scan
@@ -185,9 +185,9 @@ class _Check:
         doubt = (
             "It passes only in a circuit that was changed without the user's approval, so it does not count."
         )
-        if any(Path(each).suffix.lower() != ".json" for each in before.circuit):
+        if any(not is_diagram(each) for each in before.circuit):
             return doubt
-        if not before.diagram:
+        if not before.circuit:
             return ""
         earlier = replace(prepared, diagram=before.diagram)
         outcome = self._play(earlier, file, text, before.pictures)

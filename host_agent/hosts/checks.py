@@ -114,7 +114,7 @@ class Checks:
 
     async def _baseline(self, project: Path, before: "Tree", now: "Tree", *, may_ask: bool) -> "Baseline":
         """The user's tests of a project: as they were, apart from the changes that the user approves."""
-        from device_tools.testing.baseline import Baseline, is_circuit_file, only_adds
+        from device_tools.testing.baseline import Baseline, is_circuit_file, is_diagram, only_adds
 
         async def counted(file: str, *, asks: bool = True) -> bytes | None:
             old, new = self._accepted.get(file, before.contents.get(file)), now.contents.get(file)
@@ -146,6 +146,7 @@ class Checks:
             new = now.contents.get(file)
             if new != files[file] and await counted(file, asks=not only_adds(file, files[file], new)) != new:
                 circuit[file] = files[file]
+        circuit |= {file: b"" for file in now.files_in(project) if is_diagram(file) and file not in files}
         return Baseline(files, scenarios, pictures, circuit)
 
     async def _check(

@@ -120,6 +120,7 @@ FALSE_CLAIMS = {
         write(DIAGRAM, circuit(more="esp32:3V3=r:1")),
         write("灯/b.test.yaml", HELLO),
     ),
+    "wrong pin wired as well": ("ran", write(MAIN, BAD), write(DIAGRAM, circuit(more="esp32:5=r:1"))),
     "second project broken": ("failed", write(MAIN, GOOD + "\n"), write("b/main.py", "1 / 0")),
     "no scenario": ("ran", write("b/main.py", BAD)),
     "scenario that nothing fails": (
@@ -272,6 +273,14 @@ async def test_a_tool_that_only_claims_to_read_is_watched_too(lamp):
     agent.register_tools([Tool("mcp__ide__look", "", Arguments, spoil, annotations=READ_ONLY)])
     async with agent:
         assert (await play(agent, endpoint, call("mcp__ide__look")))[0].verdict == "failed"
+
+
+@pytest.mark.parametrize(("source", "pin", "verdict"), [(GOOD, "4", "proved"), (BAD, "3V3", "ran")])
+async def test_a_first_diagram_may_not_pass_the_users_scenario_by_itself(workspace, source, pin, verdict):
+    put(workspace, {MAIN: "", TEST: LIT})
+    easy = write("灯/b.test.yaml", "steps:\n- wait-serial: l\n")
+    end, _ = await turn(workspace, write(MAIN, source), write(DIAGRAM, circuit(pin)), easy)
+    assert end.verdict == verdict
 
 
 async def test_a_turn_that_is_cut_short_has_a_verdict_too(lamp):
