@@ -1,12 +1,13 @@
 """Translates straight runs of instructions, with their fields as constants.
 
-State is written through to memory by each instruction, and remembered until the run ends. So leaving costs nothing,
-and whatever is rare leaves: a register access, a fault, a call. The interpreter then runs that instruction afresh.
+Each instruction writes its state through to memory, and the values are remembered until the run ends. So
+leaving costs nothing, and whatever is rare leaves: a register access, a fault, a call. The interpreter then
+runs that instruction afresh.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.cpu32.emitter import LEFT, LOADS, SIGNED_LOADS, STORES, Emitter, Method, Place, element
@@ -51,16 +52,10 @@ class _Path:
     has_written: bool = False
     has_loaded: bool = False
     is_reached: bool = True
+    has_left: bool = False
 
     def copy(self) -> "_Path":
-        return _Path(
-            dict(self.known),
-            set(self.false),
-            dict(self.pending),
-            self.has_written,
-            self.has_loaded,
-            self.is_reached,
-        )
+        return replace(self, known=dict(self.known), false=set(self.false), pending=dict(self.pending))
 
 
 class _Untranslatable(Exception):
@@ -129,7 +124,7 @@ class BlockTranslator(Emitter):
             self._join(outer, inner)
         else:
             outer.false.add(condition.wat)
-        hint = UNLIKELY if not inner.is_reached and self.lines[-1].startswith("(br $leave") else ""
+        hint = UNLIKELY if inner.has_left else ""
         self.lines.insert(start, f"{condition.wat} {hint} if")
         self.lines.append("end")
 
@@ -215,7 +210,7 @@ class BlockTranslator(Emitter):
             if self._path.has_written:
                 raise _Untranslatable
             self.lines.append(leave_text(self._address, self._spent))
-            self._path.is_reached = False
+            self._path.is_reached, self._path.has_left = False, True
 
     def _leave_unless(self, condition: Value) -> None:
         if self.is_reached:

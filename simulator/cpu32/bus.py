@@ -1,5 +1,7 @@
 """The address space as cores and DMA see it: memory, registers and faults."""
 
+from collections.abc import Callable
+
 from simulator.cpu32.memory_map import IN_PAGE, PAGE_BITS, READ, REGISTERS, WORDS_ONLY, WRITE, MemoryMap
 from simulator.cpu32.registers import Block, Registers
 from simulator.cpu32.timeline import Timeline
@@ -22,10 +24,10 @@ class Bus(MemoryMap):
         self.words = Array(memory.view, 0, 4, len(memory.view) // 4)
         self.code_marks = memory.array(len(self.words) // 8, 1)
         """A bit for each word of linear memory that has been translated."""
-        self._code_written = timeline.host.wrap(lambda: self.on_code_change())
+        self._code_written: Callable[[], None] = timeline.host.wrap(lambda: self.on_code_change())
         self.is_logging, self.logged = memory.cell(), memory.cell()
         self.logged_words, self.logged_values = (memory.array(_MOST_LOGGED, 4) for _ in range(2))
-        """While a loop is looked at: each word of linear memory that it changed, and what that held before."""
+        """While a loop is looked at: each word of linear memory that it changed, and what that held."""
 
     def block(self, name: str, base: int, size: int = 0x1000) -> Block:
         """Adds a peripheral's registers, in place of any that were there."""

@@ -2,10 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from types import FunctionType
 from typing import TYPE_CHECKING
 
-from simulator.cpu32.host import MOST_ARGUMENTS
 from simulator.cpu32.isa import PC, WORD_BYTES, Isa, RegisterFile, Word
 from simulator.wasm.marking import compiled
 from simulator.wasm.memory import COMPARED_BYTES, Array, Cell
@@ -28,14 +26,6 @@ class Core(ABC):
         self.is_waiting = machine.memory.cell()
         self.is_stalled = machine.memory.cell()
         Core.reset(self)
-        self._plain_methods = {
-            name: machine.host.wrap(getattr(self, name))
-            for owner in type(self).__mro__[:-3]
-            for name, each in vars(owner).items()
-            if isinstance(each, FunctionType)
-            and name[:2] != "__"
-            and each.__code__.co_argcount <= 1 + MOST_ARGUMENTS
-        }
 
     def cell(self, word: Word) -> Cell:
         return self.machine.memory.cell_at(self.state.address + word.offset, 4)
@@ -45,9 +35,9 @@ class Core(ABC):
         return Array(self.machine.memory.view, self.state.address + file.offset, 4, file.length)
 
     def method(self, name: str) -> Callable[..., int]:
-        """A method for the interpreter to call, whether it is compiled or plain."""
+        """The compiled function that `cpu.call` and `cpu.trap` mean by a name."""
         function: Callable[..., int] = getattr(self, name)
-        return self._plain_methods.get(name, function)
+        return function
 
     def reset(self) -> None:
         """Leaves a stalled core stalled. In the midst of a run, call it from an event."""
@@ -79,7 +69,7 @@ class Core(ABC):
 
     @abstractmethod
     def take_interrupt(self) -> None:
-        """Compiled. Enters the handler of an interrupt that is due, if any is. Called between instructions."""
+        """Compiled. Enters the handler of an interrupt, if one is due. Called between instructions."""
 
     @abstractmethod
     def memory_fault(self, access: int, address: int) -> None:

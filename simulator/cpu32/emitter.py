@@ -1,8 +1,8 @@
 """What an instruction's meaning is written against. It turns the meaning into WebAssembly text.
 
 The interpreter runs a meaning once, with fields that are known only at run time. The translator runs it for
-each instruction that it meets, with constant fields. The text has the locals `$core`, the address of the core's
-state, and `$left`, the cycles that the core may still run.
+each instruction that it meets, with constant fields. The text has the locals `$core`, the address of the
+core's state, and `$left`, the cycles that the core may still run.
 """
 
 from abc import ABC, abstractmethod
@@ -109,15 +109,15 @@ class Emitter(ABC):
 
     @abstractmethod
     def call(self, method: Method, *arguments: Operand) -> Value:
-        """Calls a method of the core, compiled or not. That is always interpreted, and costs about 20 ns."""
+        """Calls a compiled method of the core. That is always interpreted, and costs about 20 ns."""
 
     @abstractmethod
     def trap(self, method: Method, *arguments: Operand) -> None:
-        """As `call`, and abandons the instruction. The method finds its address in `core.pc`, and changes that."""
+        """As `call`, and abandons the instruction. `core.pc` is its address, which the method changes."""
 
     @abstractmethod
     def attend(self) -> None:
-        """Has the machine look for an interrupt after this instruction. Do it whenever one may be unmasked."""
+        """Has the machine look for an interrupt after this instruction. Needed if one may be unmasked."""
 
     def cycle_count(self) -> Value:
         """The low bits of `machine.cycles_at(now)`, at the start of this instruction."""

@@ -9,7 +9,6 @@ from simulator.errors import SimulatorError
 from simulator.wasm.marking import MARKED, compiled
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-MOST_ARGUMENTS = 4
 
 
 def is_compiled(function: Callable[..., Any]) -> bool:

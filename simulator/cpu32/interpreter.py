@@ -1,4 +1,4 @@
-"""Generates the interpreter: one WebAssembly function that decodes and runs instructions until `left` is used up."""
+"""Generates the interpreter: one WebAssembly function that runs instructions until `left` is used up."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -155,7 +155,8 @@ class Interpreter(Emitter):
         newest = element(routes.newest_targets, source)
         return f"""(i32.store {element(routes.targets, source)} {_AFTER.wat})
 (if (i32.eqz (i32.load {element(routes.counts, target)})) (then
-  (i32.store {element(routes.older_targets, target)} (i32.load {newest})) (i32.store {newest} {_AFTER.wat})))"""
+  (i32.store {element(routes.older_targets, target)} (i32.load {newest}))
+  (i32.store {newest} {_AFTER.wat})))"""
 
     def _arrive(self) -> None:
         """After a jump: runs translations for as long as there are any, or asks for one."""

@@ -1,4 +1,4 @@
-"""How an instruction set is described: a core's state, and each instruction's encoding, cycles and meaning."""
+"""Describes an instruction set: a core's state, and each instruction's encoding, cycles and meaning."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ class Form:
 
     name: str
     pattern: str
-    """The bits of its little-endian word from the highest down: 0, 1, or a field's letter. Spaces are free."""
+    """The bits of its little-endian word from the highest down: 0, 1, or a field's letter."""
     meaning: Meaning
     cycles: int = 1
 

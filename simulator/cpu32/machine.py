@@ -1,16 +1,17 @@
 """A chip's cores, bus and time, and the loop that runs them.
 
-There is one line of time. While two cores are awake they take turns on it, and each runs twice as fast in its turn.
-Whose turn it is depends on the time alone, so a run gives the same however it is cut.
+There is one line of time. While two cores are awake they take turns on it, and each runs twice as fast in its
+turn. Whose turn it is depends on the time alone, so a run gives the same however it is cut.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from simulator.cpu32.bus import FAULT, Bus
 from simulator.cpu32.core import Core
 from simulator.cpu32.memory_map import EXECUTE, IN_PAGE, PAGE_BITS, READ, WRITE
+from simulator.cpu32.registers import Block
 from simulator.cpu32.routes import HOT, MEMORY_PAGES, Routes
 from simulator.cpu32.timeline import TICKS_PER_NS, Timeline
 from simulator.wasm.marking import compiled
@@ -26,7 +27,7 @@ _MOST_HOOKS = 256
 
 
 class Machine(Timeline):
-    """Add cores, memory and peripherals, and then run it. Only the memory map and address hooks may change later."""
+    """Add cores, memory and peripherals, and then run it. Only the map and `on_reach` may change later."""
 
     def __init__(self, configuration: str, hz: int, *, register_cycles: int = 0, hot: int = HOT) -> None:
         """`configuration` names all that the compiled hooks depend on, beside the source in their folders.
@@ -62,9 +63,11 @@ class Machine(Timeline):
         self.runtime.run()
         return self.stop_at.value
 
-    def reset(self, keep: "tuple[object, ...]" = ()) -> None:
-        """Resets the cores, states, events and blocks, but for the blocks to keep. Call it between runs or from
-        an event. Memory, its map, the clock and the time stay."""
+    def reset(self, keep: Container[Block] = ()) -> None:
+        """Resets the cores, states, events and blocks, but for the blocks to keep.
+
+        Call it between runs or from an event. Memory, its map, the clock and the time stay.
+        """
         super().reset()
         for block in self.bus.registers.blocks:
             if block not in keep:
@@ -88,7 +91,7 @@ class Machine(Timeline):
 
     @compiled
     def short_turns(self, until: int) -> None:
-        """Up to this time, two cores keep within 50 ns of each other, and run slowly. For pins that need it."""
+        """Up to this time, two cores keep within 50 ns of each other. That is slow."""
         if self._short_turns_until.value <= self.now():
             self.attend_now()
         self._short_turns_until.value = max(self._short_turns_until.value, until)

@@ -1,7 +1,7 @@
 """Skips the passes of a loop that only waits.
 
-Now and then the running core is followed one instruction at a time. If it comes back to the same state, with memory
-as it was and nothing unsteady done, then each further pass is the same, until something else happens.
+Now and then the running core is followed one instruction at a time. If it comes back to the same state, with
+memory as it was and nothing unsteady done, then each further pass is the same, until something else happens.
 """
 
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Finds a region: the hot instructions that are reached from one address, going by the interpreter's notes."""
+"""Finds a region: the hot instructions reached from one address, going by the interpreter's notes."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple

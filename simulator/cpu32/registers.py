@@ -39,8 +39,8 @@ class Block:
         """The word that the register keeps. What is not given stays as it was.
 
         `read(now)` gives its value. `write(value, now)` stores what is to be kept. Each is compiled or plain.
-        A `steady` reader changes nothing, and its value changes only by a write, by an event, or when it tells
-        `machine.changes_at`. A loop that polls it can be skipped.
+        A `steady` reader changes nothing, and its value changes only by a write, by an event, or when it
+        tells `machine.changes_at`. A loop that polls it can be skipped.
         """
         self._define(offset, 1, reset, read, write, _STEADY * steady)
         return Cell(self._array(offset, 1))

@@ -43,7 +43,7 @@ class Routes:
         self.requests, self.hot_pc = memory.cell(size=4), memory.cell(size=4)
         self.new_loop_end = memory.cell(size=4)
         self.has_jumped = memory.cell(size=4)
-        """The translation that has returned got to the end of an instruction, and found no route from there."""
+        """Set by a translation that returns because it has jumped to where there is no route."""
 
     def route_text(self, pc: Value) -> str:
         """Sets the local `$route`, and gives whether there is one."""

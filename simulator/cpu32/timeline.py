@@ -1,6 +1,7 @@
 """A machine's time: the CPU clock, timed events, and how long the running core may go on.
 
-Time counts ticks, whatever the CPU clock is. A core counts its cycles down in `left`, and reaches 0 at the `horizon`.
+Time counts ticks, whatever the CPU clock is. A core counts its cycles down in `left`, which reaches 0 at
+the `horizon`.
 """
 
 from collections.abc import Callable
@@ -57,7 +58,7 @@ class Timeline:
     # Putting the chip together
 
     def state(self, reset_value: int = 0, size: Size = 8) -> Cell:
-        """A cell that firmware cannot address, and that `reset` sets again. `memory.cell` makes one that lasts."""
+        """A cell that `reset` sets again. `memory.cell` makes one that lasts."""
         cell = self.memory.cell(reset_value, size)
         self._reset_values.append((cell, reset_value))
         return cell

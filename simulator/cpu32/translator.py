@@ -1,7 +1,8 @@
-"""Translates a region into a WebAssembly module with one function, which can be entered at each of its blocks.
+"""Translates a region into a WebAssembly module with one function, which has an entry for each block.
 
-WebAssembly has no goto. A jump forward leaves a `block` that ends at its target. A jump back restarts a `loop` of its
-own, if it is one of the inner loops, and else the dispatch on `$entry`. A jump into a loop goes through its head.
+WebAssembly has no goto. A jump forward leaves a `block` that ends at its target. A jump back restarts a
+`loop` of its own, if it is one of the inner loops, and else the dispatch on `$entry`. A jump into a loop goes
+through its head.
 """
 
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""The 32-bit core beside QEMU with `-icount`, on the same bare RV32 programs. Run as `python -m tests.bench.cpu32`."""
+"""The 32-bit core beside QEMU with `-icount`, on bare RV32 programs: `python -m tests.bench.cpu32`."""
 
 import os
 import subprocess

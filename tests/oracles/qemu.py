@@ -1,4 +1,4 @@
-"""QEMU's `virt` board with an RV32 core, as a second opinion and a yardstick, and the same board on our machine."""
+"""QEMU's `virt` board with an RV32 core, as a second opinion and a yardstick, and ours like it."""
 
 import subprocess
 from pathlib import Path

@@ -1,7 +1,7 @@
 """The instructions of RV32I and of the M extension.
 
-In the patterns, d is rd, s is rs1, t is rs2 and i is an immediate. Cycles are those of a short in-order pipeline:
-one each, but for a division, and one more for a jump that is taken.
+In the patterns, d is rd, s is rs1, t is rs2 and i is an immediate. Cycles are those of a short in-order
+pipeline: one each, but for a division, and one more for a jump that is taken.
 """
 
 import operator

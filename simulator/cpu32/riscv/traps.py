@@ -29,8 +29,11 @@ class _Csr(NamedTuple):
 
 
 class Hart(Core):
-    """A line interrupts if it is enabled and its priority is at least the threshold and not 0. The highest priority
-    comes first, and then the lowest line."""
+    """A RISC-V core, with an interrupt controller.
+
+    A line interrupts if it is enabled and its priority is at least the threshold and not 0. The highest
+    priority comes first, and then the lowest line.
+    """
 
     def __init__(self, machine: "Machine", isa: Isa, reset_pc: int) -> None:
         super().__init__(machine, isa, reset_pc)

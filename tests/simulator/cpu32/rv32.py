@@ -24,7 +24,7 @@ class Assembler:
         self.labels[name] = self.here
 
     def word(self, word, size=4):
-        """`word` may be a function of the instruction's address, which is called once all labels are placed."""
+        """`word` may be a function of the instruction's address, called once all labels are placed."""
         self._parts.append((self.here, word, size))
         self.here += size
 

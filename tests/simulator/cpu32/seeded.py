@@ -1,4 +1,4 @@
-"""Seeded RV32IMC programs. Each runs a random body several times, and sends its registers and memory to the UART."""
+"""Seeded RV32IMC programs. Each runs a random body several times, and prints its registers and memory."""
 
 import random
 
