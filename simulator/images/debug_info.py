@@ -3,23 +3,26 @@
 import io
 import posixpath
 import re
+import struct
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, wraps
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
-from simulator.images.elf import AvrElf, Symbol
-from simulator.position import Location
+from simulator.images.elf import AVR, Elf, Symbol, machine_of
+from simulator.position import Location, Origins, Position
 
 Answer = TypeVar("Answer")
 
 _SKETCH_SUFFIXES = (".ino", ".pde")
-_LIBRARY_FOLDERS = {"lib", "libraries", "libdeps"}
+_LIBRARY_FOLDERS = {"lib", "libraries", "libdeps", "managed_components"}
+MOST_CALLS = 64
 _FUNCTIONS = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine")
 _MANGLED = re.compile(r"_Z(N?)[KL]?(?=\d)")
 _OPERATORS = {"aS": "=", "pl": "+", "pL": "+=", "mi": "-", "mI": "-=", "ix": "[]", "eq": "==", "ne": "!="}
+_ARANGES_HEADER, _ARANGE = struct.Struct("<I2xI6x"), struct.Struct("<II")
 _LENGTH = re.compile(r"\d{1,4}")
 
 
@@ -45,10 +48,14 @@ class DebugInfo:
 
     def __init__(self, elf: bytes, project: Path | None) -> None:
         self._elf, self._project = elf, project
-        self._symbols = sorted(AvrElf(elf).symbols() if elf else (), key=lambda each: each[1:])
+        self._is_avr = machine_of(elf) == AVR
+        self._symbols = sorted(Elf(elf).symbols() if elf else (), key=lambda each: each[1:])
+        # RISC-V's assembler marks the start of code and of data with labels such as `$x`.
+        self._symbols = [each for each in self._symbols if not each.name.startswith("$")]
         self._sized = [each for each in self._symbols if each.size]
         self._from_dwarf = _none_if_damaged(self._read_locations)
         self._lines = cache(self._read_lines)
+        self._frame_rule = _none_if_damaged(self._read_frame_rule)
         self.frame_bytes = _none_if_damaged(self._read_frame_bytes)
         """What the function has on the stack there, with its return address. None for assembly."""
 
@@ -66,6 +73,41 @@ class DebugInfo:
         symbol = self.symbol_at(address)
         return self._from_dwarf(address) or [Location(address, symbol and readable_name(symbol.name))]
 
+    def position(self, addresses: Sequence[int], origins: Origins | None = None) -> Position:
+        """A backtrace by source line. The innermost address comes first, and each other lies in a call."""
+        found = (location for address in addresses for location in self.locations(address))
+        return Position(tuple(origins.explain(each) if origins else each for each in found))
+
+    def unwind(
+        self,
+        pc: int,
+        registers: Mapping[int, int],
+        read_word: Callable[[int], int | None],
+        *,
+        sp: int,
+        ra: int,
+    ) -> list[int]:
+        """The addresses of the calls in progress, from the call frame tables, as `position` takes them.
+
+        `registers` are by DWARF number, and `sp` and `ra` are the numbers of the stack pointer and of the
+        return address. `read_word` gives None outside memory.
+        """
+        values: dict[int, int | None] = dict(registers)
+        addresses = [pc]
+        while len(addresses) < MOST_CALLS:
+            rule = self._frame_rule(addresses[-1])
+            if rule and (base := values.get(rule["cfa"].reg)) is not None:
+                values[sp] = frame = base + rule["cfa"].offset
+                for number, saved in rule.items():
+                    if isinstance(number, int) and saved.type in ("OFFSET", "UNDEFINED"):
+                        values[number] = read_word(frame + saved.arg) if saved.type == "OFFSET" else None
+            elif len(addresses) > 1:
+                break
+            if not (returns_to := values.pop(ra, None)):
+                break
+            addresses.append(returns_to - 1)
+        return addresses
+
     @cached_property
     def _dwarf(self) -> Any:
         from elftools.elf.elffile import ELFFile
@@ -81,16 +123,37 @@ class DebugInfo:
         entries = self._dwarf.CFI_entries()
         return [each for each in entries if isinstance(each, FDE) and each["initial_location"]]
 
-    def _read_frame_bytes(self, address: int) -> int | None:
+    def _read_frame_rule(self, address: int) -> Any:
         for frame in self._frames:
             if 0 <= address - frame["initial_location"] < frame["address_range"]:
-                return int(
-                    [row for row in frame.get_decoded().table if row["pc"] <= address][-1]["cfa"].offset
-                )
+                return [row for row in frame.get_decoded().table if row["pc"] <= address][-1]
         return None
 
+    def _read_frame_bytes(self, address: int) -> int | None:
+        rule = self._frame_rule(address)
+        return int(rule["cfa"].offset) if rule else None
+
+    @cached_property
+    def _unit_ranges(self) -> list[tuple[int, int, int]]:
+        """The start, length and unit of each range of code, from .debug_aranges, whose layout is fixed."""
+        section = self._dwarf.debug_aranges_sec
+        table, ranges = section.stream.getvalue() if section else b"", []
+        at = 0
+        while at < len(table):
+            length, unit = _ARANGES_HEADER.unpack_from(table, at)
+            end = at + length + 4
+            ranges += [(*each, unit) for each in _ARANGE.iter_unpack(table[at + _ARANGES_HEADER.size : end])]
+            at = end
+        return ranges
+
     def _units_near(self, address: int) -> Iterator[Any]:
-        yield from self._dwarf.iter_CUs()
+        """An ESP32's program has hundreds of units, too many to read."""
+        if self._is_avr or not self._unit_ranges:
+            yield from self._dwarf.iter_CUs()
+            return
+        for start, length, unit in self._unit_ranges:
+            if start and start <= address < start + length:
+                yield self._dwarf.get_CU_at(unit)
 
     def _read_locations(self, address: int) -> list[Location]:
         for unit in self._units_near(address):
@@ -129,8 +192,12 @@ class DebugInfo:
     def _covers(self, entry: Any, address: int) -> bool:
         if (offset := _value(entry, "ranges")) is not None:
             base = _value(entry.cu.get_top_DIE(), "low_pc") or 0
-            spans = self._dwarf.range_lists().get_range_list_at_offset(offset, entry.cu)
-            return any(each.begin_offset <= address - base < each.end_offset for each in spans)
+            for span in self._dwarf.range_lists().get_range_list_at_offset(offset, entry.cu):
+                if hasattr(span, "base_address"):
+                    base = span.base_address
+                elif span.begin_offset <= address - (0 if span.is_absolute else base) < span.end_offset:
+                    return True
+            return False
         low, high = _value(entry, "low_pc"), entry.attributes.get("DW_AT_high_pc")
         return bool(low and high and low <= address < high.value + low * (high.form != "DW_FORM_addr"))
 

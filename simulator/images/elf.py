@@ -1,4 +1,4 @@
-"""The segments and symbols of a 32-bit little-endian ELF file. Importing pyelftools takes too long."""
+"""The segments, sections and symbols of a 32-bit little-endian ELF file. pyelftools is slow to import."""
 
 import struct
 from collections.abc import Iterator
@@ -7,13 +7,16 @@ from typing import NamedTuple
 from simulator.errors import InputError
 
 # From the System V ABI. Fields that are not needed are padding here.
-_HEADER = struct.Struct("<4s14xH8xIII4xH2xH2x")
+_HEADER = struct.Struct("<4sB13xH4xIIII4xH2xH2x")
 _SEGMENT = struct.Struct("<II4xII12x")
-_SECTION = struct.Struct("<4xI8xIII12x")
+_SECTION = struct.Struct("<4xIIIIII12x")
 _SYMBOL = struct.Struct("<IIIBxH")
-_MAGIC = b"\x7fELF"
-_EM_AVR, _PT_LOAD, _SHT_SYMTAB = 83, 1, 2
-_OTHER_MACHINES = {3: "x86", 40: "ARM", 62: "x64", 183: "AArch64"}
+MAGIC = b"\x7fELF"
+AVR, XTENSA, RISC_V = "AVR", "Xtensa", "RISC-V"
+_MACHINES = {3: "x86", 40: "ARM", 62: "x64", 83: AVR, 94: XTENSA, 183: "AArch64", 243: RISC_V}
+_MACHINE_FIELD = slice(18, 20)
+_ELFCLASS32, _PT_LOAD, _SHT_SYMTAB, _SHT_NOBITS = 1, 1, 2, 8
+_SHF_ALLOC, _SHF_EXECINSTR = 2, 4
 _FIRST_RESERVED_SECTION = 0xFF00
 _LONGEST_NAME_BYTES = 1024
 
@@ -24,22 +27,37 @@ class Symbol(NamedTuple):
     size: int
 
 
-class AvrElf:
-    """An AVR program's ELF file.
+class Section(NamedTuple):
+    address: int
+    data: bytes
+    is_code: bool
+
+
+def machine_of(content: bytes) -> str | None:
+    """The name of the processor that an ELF file is for, from its first bytes. None for any other file."""
+    if not content.startswith(MAGIC):
+        return None
+    return _MACHINES.get(int.from_bytes(content[_MACHINE_FIELD], "little"), "another processor")
+
+
+class Elf:
+    """A program's ELF file.
 
     Raises InputError, with a clause that says what is wrong.
     """
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        magic, machine, segments_at, sections_at, self.flags, segments, sections = _HEADER.unpack(
+        magic, kind, _, self.entry, segments_at, sections_at, self.flags, segments, sections = _HEADER.unpack(
             self._slice(0, _HEADER.size)
         )
-        if magic != _MAGIC:
+        if magic != MAGIC:
             raise InputError("it is no ELF file")
-        if machine != _EM_AVR:
-            name = _OTHER_MACHINES.get(machine, "another processor")
-            raise InputError(f"it is built for {name}, and only AVR machine code is simulated")
+        self.machine = machine_of(content)
+        if self.machine not in (AVR, XTENSA, RISC_V) or kind != _ELFCLASS32:
+            raise InputError(
+                f"it is built for {self.machine}, and only machine code for an AVR or an ESP32 is simulated"
+            )
         self._segments = list(_SEGMENT.iter_unpack(self._slice(segments_at, segments * _SEGMENT.size)))
         self._sections = list(_SECTION.iter_unpack(self._slice(sections_at, sections * _SECTION.size)))
 
@@ -54,16 +72,22 @@ class AvrElf:
             if kind == _PT_LOAD:
                 yield address, self._slice(offset, size)
 
-    def symbols(self) -> Iterator[Symbol]:
-        """Those that stand for a place in memory. A stripped file has none."""
+    def sections(self) -> Iterator[Section]:
+        """Those that give memory its first contents, at the addresses where the program uses them."""
+        for kind, flags, address, offset, size, _ in self._sections:
+            if flags & _SHF_ALLOC and kind != _SHT_NOBITS and address and size:
+                yield Section(address, self._slice(offset, size), bool(flags & _SHF_EXECINSTR))
+
+    def symbols(self, *, absolute: bool = False) -> Iterator[Symbol]:
+        """Those that stand for a place in memory, or the linker's constants. A stripped file has none."""
         table = next((each for each in self._sections if each[0] == _SHT_SYMTAB), None)
         if table is None:
             return
-        _, offset, size, names_section = table
+        *_, offset, size, names_section = table
         if names_section >= len(self._sections) or size % _SYMBOL.size:
             raise InputError("its symbol table is damaged")
-        names = self._slice(*self._sections[names_section][1:3])
+        names = self._slice(*self._sections[names_section][3:5])
         for name_at, address, length, _, section in _SYMBOL.iter_unpack(self._slice(offset, size)):
-            if name_at and 0 < section < _FIRST_RESERVED_SECTION:
+            if name_at and section and absolute == (section >= _FIRST_RESERVED_SECTION):
                 name = names[name_at : name_at + _LONGEST_NAME_BYTES].partition(b"\0")[0]
                 yield Symbol(name.decode(errors="replace"), address, length)

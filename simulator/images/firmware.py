@@ -8,7 +8,7 @@ from pathlib import Path
 
 from simulator.errors import InputError
 from simulator.images.avr_image import START_UP
-from simulator.images.elf import AvrElf, Symbol
+from simulator.images.elf import Elf, Symbol
 from simulator.position import Origins
 
 SUFFIXES = (".hex", ".elf")
@@ -133,7 +133,7 @@ def _hex_record(line: bytes, number: int) -> bytes:
 
 
 def _parse_elf(content: bytes) -> Firmware:
-    elf = AvrElf(content)
+    elf = Elf(content)
     symbols = list(elf.symbols())
     addresses = {each.name: each.address for each in symbols}
     sizes = {each.name: each.size for each in symbols}
