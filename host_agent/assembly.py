@@ -34,7 +34,12 @@ class OpenAgent:
 def create_host(settings: Settings, workspace: Path | str = ".") -> Host:
     kind = LocalHost if settings.host == "local" else SimulatorHost
     return kind(
-        workspace, board=settings.board, libraries=settings.libraries, library_index=settings.library_index
+        workspace,
+        board=settings.board,
+        libraries=settings.libraries,
+        library_index=settings.library_index,
+        mip_index=settings.mip_index,
+        block_registry=settings.block_registry,
     )
 
 

@@ -140,7 +140,7 @@ def _message_line(message: Message) -> bytes:
     for part in record["content"]:
         clean = part | {key: redact(part[key]) for key in ("text", "arguments") if key in part}
         # Thinking is signed, so a provider would refuse it with the key taken out.
-        if clean == part or part["type"] != "thinking":
+        if clean == part or part["type"] not in ("thinking", "attachment"):
             parts.append(clean)
     return _line(record | {"content": parts})
 

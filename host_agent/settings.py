@@ -111,6 +111,8 @@ class Settings:
     board: str | None = _setting(None, "BOARD", "A name from `aily-lex boards`, or an FQBN.")
     libraries: tuple[Path, ...] = _setting((), "DIR", "Another folder of Arduino libraries.", _path)
     library_index: str | None = _setting(None, "URL", "A mirror of Arduino's library index.")
+    mip_index: str | None = _setting(None, "URL", "A mirror of MicroPython's package index.")
+    block_registry: str | None = _setting(None, "URL", "An npm registry with block libraries.")
     log_level: str | None = _one_of(None, ["debug", "info", "warning", "error"], "What to log")
     log_file: Path | None = _setting(None, "FILE", "Append the log to this file, not to stderr.", _path)
     mcp_servers: "tuple[McpServer, ...]" = ()

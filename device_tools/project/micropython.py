@@ -110,7 +110,7 @@ def _files(home: Path, imported: set[str], job: Job) -> Iterator[Path]:
         ]
         for file in (parent / name for name in names):
             is_code = file.suffix.lower() in (".py", ".mpy")
-            if _is_for_the_pc(file.name.lower()) and not (is_code and file.stem in imported):
+            if is_for_the_pc(file.name.lower()) and not (is_code and file.stem in imported):
                 continue
             if file.is_file():
                 if not job.is_guarded(file.resolve()):
@@ -119,7 +119,7 @@ def _files(home: Path, imported: set[str], job: Job) -> Iterator[Path]:
                 raise ProjectError(f"{file} is a broken link, or not an ordinary file.")
 
 
-def _is_for_the_pc(name: str) -> bool:
+def is_for_the_pc(name: str) -> bool:
     return bool(_LICENCE.fullmatch(name)) or any(fnmatch(name, each) for each in _FOR_THE_PC)
 
 

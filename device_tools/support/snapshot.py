@@ -13,7 +13,7 @@ MAX_SOURCE_BYTES = 64 * 2**20
 ABSENT = "absent"
 
 # FAT, the coarsest file system in use, keeps times in steps of two seconds.
-_TICK_NS = 3 * 10**9
+TICK_NS = 3 * 10**9
 
 
 class SourcesChanged(AilyLexError):
@@ -82,7 +82,7 @@ class Snapshot:
     def is_recent(self, name: str) -> bool:
         """Whether it may have changed since this build began."""
         found = stamp(name)
-        return bool(found) and found[0] > self._started_ns - _TICK_NS
+        return bool(found) and found[0] > self._started_ns - TICK_NS
 
     def require_unchanged(self, paths: Iterable[str]) -> None:
         for path in paths:

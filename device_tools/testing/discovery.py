@@ -13,10 +13,10 @@ from simulator.circuit.spelling import meant_by
 from simulator.support.job import Job
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
+SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
 _PROJECT_FILES = ("diagram.json", "wokwi.toml", "platformio.ini", "project.abi", "main.py", "boot.py")
 _SKETCH_SUFFIXES = (".ino", ".pde")
-_YAML_NAME = re.compile(r"\.ya?ml(\.txt)?$|\.(test|scenario)(\.(yam|yal|ymal|yaml?l|txt))?$", re.IGNORECASE)
+YAML_NAME = re.compile(r"\.ya?ml(\.txt)?$|\.(test|scenario)(\.(yam|yal|ymal|yaml?l|txt))?$", re.IGNORECASE)
 """Also as Notepad saves it, or with a slip in the suffix."""
 _OWN_STEPS = [kind for kind in STEPS if "-" in kind]
 _OWN_STEP = re.compile(rf"\b({'|'.join(_OWN_STEPS)})['\"]?:")
@@ -36,7 +36,7 @@ def find_scenarios(path: Path, job: Job | None = None) -> list[Path]:
         raise ProjectError(f"{path} does not exist. Give a scenario file, or a folder that holds some.")
     job = job or Job()
     try:
-        return sorted(file for file in _yaml_files(path, job) if _is_scenario(file, job))
+        return sorted(file for file in _yaml_files(path, job) if is_scenario(file, job))
     except OSError as error:
         raise ProjectError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
@@ -59,11 +59,11 @@ def distinct_tests(files: Iterable[Path], project: Path | None) -> list[Path]:
 
 def _yaml_files(root: Path, job: Job) -> Iterator[Path]:
     for folder, inner, files in walk(root, job):
-        inner[:] = [name for name in inner if name not in _SKIPPED_FOLDERS]
-        yield from (folder / name for name in files if _YAML_NAME.search(name))
+        inner[:] = [name for name in inner if name not in SKIPPED_FOLDERS]
+        yield from (folder / name for name in files if YAML_NAME.search(name))
 
 
-def _is_scenario(file: Path, job: Job) -> bool:
+def is_scenario(file: Path, job: Job) -> bool:
     """It is not parsed here, so that a broken scenario is still found and reported."""
     if file.suffix.lower() in YAML_SUFFIXES and file.stem.lower().rpartition(".")[2] in ("test", "scenario"):
         return True

@@ -10,9 +10,9 @@ from pathlib import Path
 from device_tools.errors import ProjectError
 from device_tools.project import sketches
 from device_tools.project.firmware_files import INCLUDED_SUFFIXES, is_firmware_file
-from device_tools.project.micropython import ENTRY_FILES, _is_for_the_pc
-from device_tools.support.snapshot import _TICK_NS, read_source, stamp
-from device_tools.testing.discovery import _SKIPPED_FOLDERS, _YAML_NAME, _is_scenario, project_of
+from device_tools.project.micropython import ENTRY_FILES, is_for_the_pc
+from device_tools.support.snapshot import TICK_NS, read_source, stamp
+from device_tools.testing.discovery import SKIPPED_FOLDERS, YAML_NAME, is_scenario, project_of
 from simulator.support.job import Job
 
 MOST_KEPT_BYTES = 4 * 2**20
@@ -38,7 +38,7 @@ class Tree:
     """Those that a scenario names, if it compares any."""
 
     def is_recent(self, file: str) -> bool:
-        return self.stamps[file][0] > self.taken_ns - _TICK_NS
+        return self.stamps[file][0] > self.taken_ns - TICK_NS
 
     def files_in(self, folder: Path) -> list[str]:
         prefix = os.path.join(folder, "")  # noqa: PTH118
@@ -64,8 +64,8 @@ def scan(root: Path, job: Job, earlier: Tree | None = None) -> Tree:
         if content is not None:
             tree.contents[file] = content
 
-    for file in filter(_YAML_NAME.search, tree.stamps):
-        if os.access(file, os.R_OK) and _is_scenario(Path(file), job) and (owner := _owner(Path(file), root)):
+    for file in filter(YAML_NAME.search, tree.stamps):
+        if os.access(file, os.R_OK) and is_scenario(Path(file), job) and (owner := _owner(Path(file), root)):
             tree.scenarios[file] = owner
             keep(file)
     texts = (tree.contents.get(file, b"") for file in tree.scenarios)
@@ -95,9 +95,9 @@ def _files(root: Path, job: Job) -> Iterator[str]:
         takes_all = takes_all or any(name in entries for name in ENTRY_FILES)
         for name, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
-                if name not in _SKIPPED_FOLDERS:
+                if name not in SKIPPED_FOLDERS:
                     waiting.append((entry.path, takes_all))
-            elif takes_all or _is_input(name) or name.lower().endswith(".png") or _YAML_NAME.search(name):
+            elif takes_all or _is_input(name) or name.lower().endswith(".png") or YAML_NAME.search(name):
                 yield entry.path
 
 
@@ -160,7 +160,7 @@ def _stands_alone(file: Path) -> bool:
 
 def _matters(file: Path, project: Path) -> bool:
     name = file.name.lower()
-    if name.endswith(".py") and _is_for_the_pc(name):
+    if name.endswith(".py") and is_for_the_pc(name):
         return False
     is_micropython = any((project / home / entry).is_file() for home in ("", "src") for entry in ENTRY_FILES)
     if file == project:
@@ -171,7 +171,7 @@ def _matters(file: Path, project: Path) -> bool:
         return False
     if name.endswith(".py") and not is_micropython:
         return file.parent.name == "parts" or name in ENTRY_FILES or not any(project.glob("*.ino"))
-    return _is_input(name) or (is_micropython and not _is_for_the_pc(name) and not name.endswith(".log"))
+    return _is_input(name) or (is_micropython and not is_for_the_pc(name) and not name.endswith(".log"))
 
 
 def _including(files: Iterable[Path], tree: Tree) -> set[Path]:

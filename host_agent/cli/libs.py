@@ -25,16 +25,12 @@ def libs() -> None:
 @click.option("--project", type=PATH, default=Path(), metavar="DIR", help="The project. [default: here]")
 @click.option("--update", is_flag=True, help="Take the newest versions allowed, not the locked ones.")
 @_index_option
-@click.option("--mip-index", metavar="URL", help="A mirror of MicroPython's package index.")
-@click.option("--block-registry", metavar="URL", help="An npm registry with block libraries.")
-@with_settings("board", "libraries")
+@with_settings("board", "libraries", "mip_index", "block_registry")
 def install(
     names: tuple[str, ...],
     project: Path,
     update: bool,
     index: str | None,
-    mip_index: str | None,
-    block_registry: str | None,
     settings: Settings,
 ) -> None:
     """Install these libraries, or all that libraries.txt, lib_deps and the includes call for.
@@ -54,8 +50,8 @@ def install(
             board=settings.board,
             update=update,
             index_url=index or settings.library_index,
-            mip_index=mip_index,
-            block_registry=block_registry,
+            mip_index=settings.mip_index,
+            block_registry=settings.block_registry,
         )
     console.write_text(report.describe(result))
     if not result.ok:

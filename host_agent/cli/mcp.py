@@ -14,7 +14,16 @@ from host_agent.settings import Settings
     "--workspace", type=PATH, metavar="DIR", help="The folder to work in. [default: the current one]"
 )
 @with_settings(
-    "permission_mode", "allow", "host", "board", "libraries", "library_index", "log_level", "log_file"
+    "permission_mode",
+    "allow",
+    "host",
+    "board",
+    "libraries",
+    "library_index",
+    "mip_index",
+    "block_registry",
+    "log_level",
+    "log_file",
 )
 def mcp(workspace: Path | None, settings: Settings) -> None:
     """Offer the device tools to another agent, over MCP on stdin and stdout."""

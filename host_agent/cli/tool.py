@@ -17,7 +17,16 @@ _ON_PORTS = ("flash", "serial_read", "serial_write")
 @click.argument("name")
 @click.argument("arguments", metavar="[JSON]", default="{}")
 @with_settings(
-    "permission_mode", "allow", "host", "board", "libraries", "library_index", "log_level", "log_file"
+    "permission_mode",
+    "allow",
+    "host",
+    "board",
+    "libraries",
+    "library_index",
+    "mip_index",
+    "block_registry",
+    "log_level",
+    "log_file",
 )
 def tool(name: str, arguments: str, settings: Settings) -> None:
     """Call one tool in the current folder and print what the model would see.

@@ -29,7 +29,7 @@ class Host:
 
     Paths are relative to the workspace, or absolute, or `board:/path` on the port that was used last.
     `board` is for calls that name none. `libraries` are more folders of Arduino libraries, and
-    `library_index` is the address of a mirror of Arduino's index.
+    `library_index`, `mip_index` and `block_registry` are where libraries are installed from.
     """
 
     port_source: ClassVar[PortSource]
@@ -42,6 +42,8 @@ class Host:
         board: str | None = None,
         libraries: Sequence[Path | str] = (),
         library_index: str | None = None,
+        mip_index: str | None = None,
+        block_registry: str | None = None,
     ) -> None:
         folder = Workspace(Path(workspace))
         boards = BoardRecord()
@@ -53,7 +55,7 @@ class Host:
         self.edits = Edits(journal)
         self.shell = ForwardingShell(shell, access) if self.port_source.is_simulated else shell
         self.web = Web()
-        self.projects = Projects(jobs, library_index)
+        self.projects = Projects(jobs, library_index, mip_index=mip_index, block_registry=block_registry)
         self.blocks = Blocks(jobs)
         self.live = LiveSession(jobs)
         self.ports = Ports(access, jobs, boards)

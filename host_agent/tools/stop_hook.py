@@ -12,6 +12,7 @@ from host_agent.core.permissions import Need, Permissions, require
 from host_agent.core.tools import Arguments, Tool, ToolContext, ToolRegistry
 from host_agent.core.user import User
 from host_agent.hosts.host import Host
+from host_agent.tools.advice import for_tools
 from host_agent.tools.check_project import CHECK_PROJECT, describe_judgement
 
 MOST_RETURNS_FOR_FAILURE = 3
@@ -82,7 +83,7 @@ class _FirmwareJudge:
         if self._advice_given.count(advice) >= (MOST_RETURNS_FOR_FAILURE if advice == _MEND else 1):
             return None
         self._advice_given.append(advice)
-        return f"The runtime checked what you changed.\n{describe_judgement(judgement)}\n{advice}"
+        return f"The runtime checked what you changed.\n{for_tools(describe_judgement(judgement))}\n{advice}"
 
     def close(self) -> None:
         self._host.checks.end()
