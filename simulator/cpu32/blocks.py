@@ -10,7 +10,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from simulator.cpu32.emitter import LEFT, LOADS, SIGNED_LOADS, STORES, Emitter, Method, Place, element
+from simulator.cpu32.emitter import (
+    LEFT,
+    LOADS,
+    SIGNED_LOADS,
+    STORES,
+    Emitter,
+    Method,
+    Place,
+    element,
+    windowed,
+)
 from simulator.cpu32.isa import Register, RegisterFile, Word
 from simulator.cpu32.regions import Instruction
 from simulator.cpu32.routes import SLOTS, slot_of
@@ -30,12 +40,19 @@ class Jump(NamedTuple):
     return_address: int | None
 
 
+class Write(NamedTuple):
+    """A word has been written, so the windows that follow it must be found again."""
+
+    word: Word
+    value: Value
+
+
 @dataclass
 class Block:
     """Code that is entered only at its start."""
 
     start: int
-    lines: list[str | Jump] = field(default_factory=list)
+    lines: list[str | Jump | Write] = field(default_factory=list)
     least_left: int = 1
     """The cycles that must be left for its last instruction to begin."""
 
@@ -72,7 +89,10 @@ class BlockTranslator(Emitter):
         self.blocks: list[Block] = []
         self._path = _Path(is_reached=False)
         self._spent = self._address = 0
-        self._jumps: dict[str, Jump] = {}
+        self._unwritten: dict[str, Jump | Write] = {}
+        """By the line that stands for it, what has no text until the whole region is known."""
+        self.window_locals: dict[tuple[RegisterFile, int], str] = {}
+        """For each four windowed registers, a local that says where they are. It lasts between blocks."""
 
     @property
     def is_reached(self) -> bool:
@@ -85,7 +105,7 @@ class BlockTranslator(Emitter):
     def end(self, next_pc: int) -> None:
         if self.is_reached:
             self._go(value(next_pc), self._spent, None)
-        self.blocks[-1].lines = [self._jumps.get(line, line) for line in self.lines]
+        self.blocks[-1].lines = [self._unwritten.get(line, line) for line in self.lines]
         self.lines = []
 
     def add(self, pc: int, instruction: Instruction) -> None:
@@ -169,8 +189,24 @@ class BlockTranslator(Emitter):
                     Value(f"(i32.load8_u {element(self._machine.routes.loop_ends, slot_of(operand))})")
                 )
             self._forget(lambda each: each.window == place)
+            self._write_later(Write(place, operand))
         path.pending[key] = f"(i32.store {self._address_of(place)} {operand.wat})"
         path.known[key] = operand
+
+    def _in_window(self, file: RegisterFile, window: Word, number: Value) -> Value:
+        if number.constant is None:
+            return super()._in_window(file, window, number)
+        name = self.window_locals.setdefault((file, number.constant), f"$window{len(self.window_locals)}")
+        return self.keep(Value(f"(local.get {name})"))
+
+    def windows_text(self, write: Write | None) -> str:
+        """Sets the window locals after a write, or else all of them."""
+        texts = []
+        for (file, number), name in self.window_locals.items():
+            if file.window and (not write or write.word == file.window):
+                turns = write.value if write else Value(f"(i32.load {self._address_of(file.window)})")
+                texts.append(f"(local.set {name} {windowed(file, turns, value(number)).wat})")
+        return " ".join(texts)
 
     def _has_other_view(self, file: RegisterFile) -> bool:
         """Whether a write is pending to a register that this file has under another number."""
@@ -200,10 +236,13 @@ class BlockTranslator(Emitter):
             self._go(self.keep(target), spent, self._address + self.form.size if link else None)
 
     def _go(self, target: Value, spent: int, return_address: int | None) -> None:
-        name = f"jump {len(self._jumps)}"
-        self._jumps[name] = Jump(self._address, target, return_address)
-        self.lines += [f"(local.set $left {(LEFT - spent).wat})", name]
+        self.lines.append(f"(local.set $left {(LEFT - spent).wat})")
+        self._write_later(Jump(self._address, target, return_address))
         self._path.is_reached = False
+
+    def _write_later(self, line: Jump | Write) -> None:
+        self.lines.append(str(len(self._unwritten)))
+        self._unwritten[self.lines[-1]] = line
 
     def _leave(self) -> None:
         if self.is_reached:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from simulator.cpu32.isa import WORD_BYTES, Form, Register, Word
+from simulator.cpu32.isa import WORD_BYTES, Form, Register, RegisterFile, Word
 from simulator.cpu32.memory_map import PAGE_BITS
 from simulator.cpu32.values import Operand, Value, select, value, wasm
 from simulator.wasm.memory import Array
@@ -31,6 +31,11 @@ WINDOW_STEP = 4
 def element(array: Array, index: Operand = 0) -> str:
     """The offset and the address that a load or a store of that element takes."""
     return f"offset={array.address} {(value(index) << array.size.bit_length() - 1).wat}"
+
+
+def windowed(file: RegisterFile, turns: Value, number: Value) -> Value:
+    """The address of a register of a windowed file, less the file's offset."""
+    return CORE + ((turns << 4) + (number << 2) & file.length * WORD_BYTES - 1)
 
 
 class Emitter(ABC):
@@ -139,10 +144,11 @@ class Emitter(ABC):
             # Registers that turn with the window together share the sum that finds them.
             fixed = number.constant % WINDOW_STEP if file.window else number.constant
             offset, number = offset + fixed * WORD_BYTES, number - fixed
-        position = number << 2
-        if file.window:
-            position = (self[file.window] << 4) + position & file.length * WORD_BYTES - 1
-        return f"offset={offset} {(CORE + position).wat}"
+        base = self._in_window(file, file.window, number) if file.window else CORE + (number << 2)
+        return f"offset={offset} {base.wat}"
+
+    def _in_window(self, file: RegisterFile, window: Word, number: Value) -> Value:
+        return windowed(file, self[window], number)
 
     def _page_offset(self, table: Array, address: Value) -> Value:
         """What turns the address into one in linear memory, or 0 if the bus must be asked."""

@@ -140,19 +140,24 @@ class Translation:
         block = self._blocks[number]
         lines.append("(local.set $entry (i32.const 0))")
         lines.append(f"{LEFT.lt_s(block.least_left).wat} {UNLIKELY} if {leave_text(block.start)} end")
-        lines += [self._jump(number, line) if isinstance(line, Jump) else line for line in block.lines]
+        for line in block.lines:
+            if isinstance(line, Jump):
+                lines.append(self._jump(number, line))
+            else:
+                lines.append(line if isinstance(line, str) else self._cpu.windows_text(line))
 
     def text(self) -> str:
         lines: list[str] = []
         self._level(1, len(self._blocks), lines, is_loop=False)
-        body, routes = "\n".join(lines), self._routes
+        body, routes, cpu = "\n".join(lines), self._routes, self._cpu
         route, own = Value("(local.get $route)"), Value("(local.get $own)")
         entry_mask = (1 << ENTRY_BITS) - 1
         return f"""(module {CODE_TYPE}
 (import "" "memory" (memory {MEMORY_TYPE})) (import "" "table" (table {TABLE_TYPE}))
 (func (export "run") (type $code) (param $core i32) (param $left i32) (param $own i32) (result i32)
 (local $entry i32) (local $route i32) (local $target i32) (local $exit i64)
-{self._cpu.locals_text(self._cpu.temporaries)}
+{cpu.locals_text(cpu.temporaries)} {" ".join(f"(local {each} i32)" for each in cpu.window_locals.values())}
+{cpu.windows_text(None)}
 (local.set $entry {(own & entry_mask).wat})
 block $leave (result i64) loop $dispatch block $route
 {body}
