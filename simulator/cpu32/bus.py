@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from simulator.cpu32.memory_map import IN_PAGE, PAGE_BITS, READ, REGISTERS, WORDS_ONLY, WRITE, MemoryMap
+from simulator.cpu32.memory_map import (
+    IN_PAGE,
+    PAGE_BITS,
+    PAGE_BYTES,
+    READ,
+    REGISTERS,
+    WORDS_ONLY,
+    WRITE,
+    MemoryMap,
+)
 from simulator.cpu32.registers import Block, Registers
 from simulator.cpu32.timeline import Timeline
 from simulator.cpu32.values import MASK
@@ -55,7 +64,7 @@ class Bus(MemoryMap):
         value = 0
         while size:
             size -= 1
-            value = value << 8 | self.bytes[self._linear_of(address + size)]
+            value = value << 8 | self.bytes[self._linear_of(address, size)]
         return value
 
     @compiled
@@ -75,7 +84,7 @@ class Bus(MemoryMap):
             return 0
         while size:
             size -= 1
-            self._store(self._linear_of(address + size), value >> 8 * size, 1)
+            self._store(self._linear_of(address, size), value >> 8 * size, 1)
         return 0
 
     @compiled
@@ -91,14 +100,21 @@ class Bus(MemoryMap):
         )
 
     @compiled
-    def _linear_of(self, address: int) -> int:
-        return self.pages[(address & MASK) >> PAGE_BITS] & ~IN_PAGE | address & IN_PAGE
+    def _entry_of(self, address: int, byte: int) -> int:
+        """The page of a byte of an access. As in a plain load, one that runs off the end of a memory goes on."""
+        following = self.pages[(address + byte & MASK) >> PAGE_BITS]
+        return following or self.pages[address >> PAGE_BITS] + PAGE_BYTES
+
+    @compiled
+    def _linear_of(self, address: int, byte: int) -> int:
+        return self._entry_of(address, byte) & ~IN_PAGE | address + byte & IN_PAGE
 
     @compiled
     def _allows(self, address: int, size: int, access: int) -> bool:
         first = self.pages[address >> PAGE_BITS]
-        last = self.pages[(address + size - 1 & MASK) >> PAGE_BITS]
-        return first & last & access != 0 and (size == 4 or not first & WORDS_ONLY)
+        return first & self._entry_of(address, size - 1) & access != 0 and (
+            size == 4 or not first & WORDS_ONLY
+        )
 
     @compiled
     def _store(self, linear: int, value: int, size: int) -> None:

@@ -104,8 +104,9 @@ class MemoryMap:
         entry, following = pages[page] & ~PLAIN_FETCH, pages[(page + 1) % PAGES]
         pages[page] = entry | PLAIN_FETCH if entry & EXECUTE and page not in self.hooked_pages else entry
         linear = entry >> PAGE_BITS
-        # An unaligned access may run on into the next page, so that must come next in linear memory too.
-        is_plain = not entry & REGISTERS and (not following or following >> PAGE_BITS == linear + 1)
+        # An unaligned access may run on into the next page, so that must be the like of this one.
+        runs_on = not following or following & ~PLAIN_FETCH == entry + PAGE_BYTES
+        is_plain = runs_on and not entry & REGISTERS
         offset = linear - page << PAGE_BITS if is_plain else 0
         is_writable = entry & (WRITE | WORDS_ONLY) == WRITE and self._watched.isdisjoint((linear, linear + 1))
         self.word_reads[page] = offset if entry & READ else 0

@@ -11,7 +11,8 @@ from simulator.wasm.marking import compiled
 if TYPE_CHECKING:
     from simulator.cpu32.machine import Machine
 
-_MOST_INSTRUCTIONS = 600
+_LONG_LOOK, _SHORT_LOOK = 600, 48
+"""Instructions that are followed: now and then, and when a register seems to be polled."""
 _LEAST_PAUSE, _MOST_PAUSE = 2_000, 500_000
 """Cycles that are run between two looks. The pause doubles after each look that finds nothing."""
 
@@ -33,9 +34,14 @@ class Polling:
         """Runs until it is time to stop, or Python is needed."""
         machine = self._machine
         while not machine.routes.requests.value and machine.next_turn():
-            if self._wait.value <= 0 and machine.left.value > _LEAST_PAUSE:
+            if machine.bus.registers.is_polled.value:
+                machine.bus.registers.is_polled.value = 0
+                if machine.left.value > _SHORT_LOOK and self._look(_SHORT_LOOK):
+                    self._pause.value = _LEAST_PAUSE
+                    self._wait.value = _LEAST_PAUSE
+            elif self._wait.value <= 0 and machine.left.value > _LEAST_PAUSE:
                 pause = min(2 * self._pause.value, _MOST_PAUSE)
-                self._pause.value = _LEAST_PAUSE if self._look() else pause
+                self._pause.value = _LEAST_PAUSE if self._look(_LONG_LOOK) else pause
                 self._wait.value = self._pause.value
             else:
                 began = machine.now()
@@ -51,7 +57,7 @@ class Polling:
                 self.interpret(core.state.address, is_free)
 
     @compiled
-    def _look(self) -> bool:
+    def _look(self, most_instructions: int) -> bool:
         """Whether it found such a loop."""
         machine = self._machine
         began = machine.now()
@@ -63,7 +69,7 @@ class Polling:
         machine.bus.is_logging.value = 1
         is_found = False
         count = 0
-        while count < _MOST_INSTRUCTIONS and machine.now() < machine.steady_until.value and not is_found:
+        while count < most_instructions and machine.now() < machine.steady_until.value and not is_found:
             self._run_for(1, 0)
             if machine.now() < machine.steady_until.value:
                 is_found = self._is_back()

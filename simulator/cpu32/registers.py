@@ -13,6 +13,7 @@ from simulator.wasm.memory import Array, Cell
 
 _MOST_REGISTERS = 1 << 17
 _MOST_PAGES = 256
+_POLLING_READS = 5
 _PAGE_WORDS = PAGE_BYTES // 4
 # A hook is stored as its number, shifted, and these flags. 0 is none.
 _PLAIN, _INDEXED, _COMPILED, _STEADY, _FLAG_BITS = 1, 2, 4, 8, 4
@@ -92,6 +93,9 @@ class Registers:
         self.numbers = memory.array(_MOST_PAGES * _PAGE_WORDS, 4)
         """By word of each page that has registers."""
         self._count, self._page_count = 1, 0
+        self._last_read, self._reads = memory.cell(), memory.cell()
+        self.is_polled = memory.cell()
+        """A steady register has just been read several times in a row."""
         self.blocks: list[Block] = []
         self.readers: list[Callable[[int], int]] = []
         self.row_readers: list[Callable[[int, int], int]] = []
@@ -147,10 +151,12 @@ class Registers:
     @compiled
     def read(self, number: int, now: int) -> int:
         hook = self._readers[number]
+        if hook and not hook & _STEADY:
+            self.timeline.steady_until.value = 0
+        else:
+            self._count_read(number)
         if not hook:
             return self.values[number]
-        if not hook & _STEADY:
-            self.timeline.steady_until.value = 0
         which = hook >> _FLAG_BITS
         if hook & _INDEXED:
             index = self._read_indexes[number]
@@ -162,10 +168,19 @@ class Registers:
         return self.readers[which](now)
 
     @compiled
+    def _count_read(self, number: int) -> None:
+        self._reads.value = self._reads.value + 1 if number == self._last_read.value else 1
+        self._last_read.value = number
+        if self._reads.value == _POLLING_READS:
+            self.is_polled.value = 1
+            self.timeline.attend_now()
+
+    @compiled
     def write(self, number: int, value: int, now: int) -> None:
         hook = self._writers[number]
         if hook or value != self.values[number]:
             self.timeline.steady_until.value = 0
+            self._last_read.value = 0
         which = hook >> _FLAG_BITS
         if not hook:
             self.values[number] = value

@@ -197,7 +197,7 @@ def test_an_unaligned_access_follows_the_map_across_pages(hot):
     bus.write_bytes(FLASH + 0xFFE, b"abcd")
     board.machine.run_until(10 * US)
     assert (flash.read(0x2FFE, 2), flash.read(0, 4), flash.read(0x1000, 1)) == (b"aa", b"aaa\xee", b"\xee")
-    assert bus.read(FLASH + 0x1FFE, 4, 0) == FAULT
+    assert bus.read(FLASH - 2, 4, 0) == FAULT
 
 
 @both_ways
@@ -374,7 +374,7 @@ def test_polling_a_register_is_skipped_only_if_it_is_steady(steady):
     board.machine.bus.block("status", DEVICE, 4).register(0, read=read, steady=steady)
     board.machine.run_until(TICKS_PER_SECOND)
     assert reads[-1] == 80_000 * CYCLE
-    assert (len(reads) < 2000) == steady
+    assert (len(reads) < 20) == steady
 
 
 def two_cores(hot):
