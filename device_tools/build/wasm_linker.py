@@ -19,7 +19,7 @@ _OPTIONS = (
     "--import-memory",
     "--export-table",
     "--undefined=sim_enter",
-    "--export=__ubsan_handle_local_out_of_bounds",
+    "--export=__ubsan_handle_out_of_bounds_minimal",
     "--no-stack-first",
     f"--global-base={DATA_ADDRESS}",
     # Only the start-up code runs on this stack.
@@ -71,8 +71,8 @@ def _excess(image: Image, mcu: str) -> str | None:
     used, room = image.ram_bytes - image.rtc_bytes, ESP_MEMORY[mcu].variables_bytes
     if used > room:
         return (
-            f"global variables need {used} bytes of RAM, and this chip's dram0_0_seg has about {room} for them. "
-            "Take large buffers from the heap, or make tables const"
+            f"global variables need {used} bytes of RAM, and this chip's dram0_0_seg has about {room} "
+            "for them. Take large buffers from the heap, or make tables const"
         )
     if image.rtc_bytes > RTC_BYTES:
         return f"variables in RTC memory need {image.rtc_bytes} bytes, and this chip has {RTC_BYTES}"

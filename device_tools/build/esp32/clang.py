@@ -54,7 +54,7 @@ _MOST_PRECOMPILED = 12
 _HOOK = ("-fsanitize-coverage-type=2", "-fsanitize-coverage-trace-pc", "-fsanitize-coverage-no-prune")
 _GUARD_STACK = "-fstack-protector-strong"
 # For the sketch and its libraries. See firmware_stubs/esp32/core/sim/checks.c.
-_CHECK_BOUNDS = ("-Xclang", "-fsanitize=local-bounds", "-Xclang", "-fsanitize-recover=local-bounds")
+_CHECK_BOUNDS = ("-fsanitize=array-bounds", "-fsanitize-recover=array-bounds", "-fsanitize-minimal-runtime")
 _CHECKED_CALLS = ("-include", str(PLATFORM / "core" / "sim" / "checked_calls.h"))
 _RUNTIME = (PLATFORM / "core" / "sim", PLATFORM / "core" / "freertos")
 _PRECOMPILED = Path(__file__).with_name("standard.h")
@@ -82,8 +82,16 @@ def flags_for(
         return [*flags, "-fno-builtin", "-Os"]
     # A custom chip is linked without the runtime.
     if not source.is_relative_to(PLATFORM) and not source.name.lower().endswith(".chip.c"):
-        flags += [_GUARD_STACK, *_CHECK_BOUNDS, *(_CHECKED_CALLS if language == "cpp" else ())]
-    return [*flags, *(word for flag in _HOOK for word in ("-Xclang", flag))]
+        flags += [
+            _GUARD_STACK,
+            *_for_front_end(_CHECK_BOUNDS),
+            *(_CHECKED_CALLS if language == "cpp" else ()),
+        ]
+    return [*flags, *_for_front_end(_HOOK)]
+
+
+def _for_front_end(flags: Sequence[str]) -> list[str]:
+    return [word for flag in flags for word in ("-Xclang", flag)]
 
 
 def _shaping_flags(context: BuildContext, language: str, added: Sequence[str]) -> list[str]:

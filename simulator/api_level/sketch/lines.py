@@ -15,6 +15,7 @@ from simulator.images.debug_info import DebugInfo
 from simulator.position import Location, Origins, Position
 
 _RUNTIME = ("/esp32/core/sim/", "/esp32/core/freertos/", "/esp32/core/main.cpp")
+_MOST_BYTES_WITHOUT_LINE = 64
 
 
 class SketchLines(DebugInfo):
@@ -35,9 +36,17 @@ class SketchLines(DebugInfo):
         """Reading every line table would take most of a second."""
         return (unit for unit in self._dwarf.iter_CUs() if self._covers(unit.get_top_DIE(), address))
 
+    def _at(self, address: int) -> list[Location]:
+        """What the compiler has added, such as the check of the stack's canary, gets the line before it."""
+        for before in range(address, address - _MOST_BYTES_WITHOUT_LINE, -2):
+            found = self.locations(before)
+            if found[0].line or not found[0].file:
+                break
+        return found
+
     def position(self, offsets: Sequence[int]) -> Position | None:
         """Of the runtime's own calls, it keeps only those that the program made."""
-        found = [each for offset in offsets for each in self.locations(offset - self._image.code_offset)]
+        found = [each for offset in offsets for each in self._at(offset - self._image.code_offset)]
         found = [each for each in found if each.file]
         told = [
             replace(each, is_own=False) if _is_runtime(each) else each

@@ -18,7 +18,8 @@ def bad_address(address: int, constants: range) -> FirmwareCrash:
         return FirmwareCrash("The program used a null pointer.")
     if address in constants:
         return FirmwareCrash(
-            "The program wrote to a string literal or a constant, which lies in flash. Copy it to an array first."
+            "The program wrote to a string literal or a constant, which lies in flash. "
+            "Copy it to an array first."
         )
     if address in _FROM_FREED_MEMORY:
         return FirmwareCrash("The program followed a pointer in memory that it had freed.")

@@ -17,7 +17,7 @@ from simulator.wasm.code import CALL, CALL_INDIRECT, LOCAL_GET, LOCAL_SET, LOCAL
 FIRST_LOOK_NS = 8192
 """A loop that ends sooner costs no call."""
 FRAME_BYTES = 32
-"""The smallest frame of Xtensa's calling convention. The C3's is half of that, but it saves more registers."""
+"""The smallest frame of Xtensa's calling convention. It stands for the C3's too."""
 
 _RETURN, _LOADS, _STORES = 0x0F, range(0x28, 0x36), range(0x36, 0x3F)
 _BLOCK, _LOOP, _IF, _END, _BRANCH_TABLE, _GLOBAL_SET = 0x02, 0x03, 0x04, 0x0B, 0x0E, 0x24
@@ -102,7 +102,7 @@ class Metered:
             instruction(CALL, image.functions[name])
             for name in ("sim_write_out_of_bounds", "sim_check_stack")
         )
-        self._bad_access = instruction(CALL, image.functions["__ubsan_handle_local_out_of_bounds"])
+        self._bad_access = instruction(CALL, image.functions["__ubsan_handle_out_of_bounds_minimal"])
         self._prologue = _ENTER_FRAME + _IS_STACK_DEEPER + _THEN + check_stack + bytes([_END])
         self._starts: list[int] = []
         self._origins: list[tuple[int, bool]] = []

@@ -19,9 +19,9 @@ void __stack_chk_fail(void) {
   sim_crash("Stack smashing: this function, or one that it called, wrote past the end of one of its arrays.");
 }
 
-// The compiler calls this before any access outside a variable. Where that is a write,
+// The compiler calls this before any index outside an array. Where that is a write,
 // simulator/api_level/sketch/metering.py calls the next function instead.
-void __ubsan_handle_local_out_of_bounds(void) {
+void __ubsan_handle_out_of_bounds_minimal(void) {
   if (sim.has_read_out_of_bounds) return;
   sim.has_read_out_of_bounds = true;
   sim_warn("The program reads outside an array, so a real board gets another value there.");
@@ -30,6 +30,10 @@ void __ubsan_handle_local_out_of_bounds(void) {
 __attribute__((export_name("write_out_of_bounds"))) void sim_write_out_of_bounds(void) {
   sim_crash("The program wrote outside an array.");
 }
+
+// The name that the check of returns calls where the check of bounds is on.
+void __ubsan_handle_missing_return(void *place);
+void __ubsan_handle_missing_return_minimal(void) { __ubsan_handle_missing_return(NULL); }
 
 void sim_overrun(size_t bytes, size_t room) {
   sim_crash("The program wrote %zu bytes into a buffer of %zu. A text needs one more byte than its length.", bytes, room);

@@ -63,7 +63,7 @@ def test_a_program_says_what_it_would_on_the_chip(start, case, said):
 
 
 def test_the_heap_has_the_chips_size(start):
-    assert 28 <= int(start("heap").words()) <= 32
+    assert 25 <= int(start("heap").words()) <= 27
 
 
 def test_skipping_a_polling_loop_misses_no_millisecond(start):

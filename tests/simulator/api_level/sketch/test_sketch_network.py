@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import certifi
 import pytest
 
 from device_tools.simulate.prepare import prepare
@@ -193,3 +194,42 @@ def test_time_zones_change_at_the_right_second(esp, zone, change, before, after)
     ]
     assert esp.says(f"zone\n{zone} {at_s - 1} {at_s} 0") == " ".join(expected)
     assert ("CST-8" in esp.warnings) == (zone == "Asia/Shanghai")
+
+
+def test_wifi_and_each_tls_session_take_their_share_of_the_heap(esp):
+    """As in espressif/arduino-esp32 211, sessions that are never stopped use it up."""
+    before, after, sessions = map(int, esp.says("free_heap", "join", "free_heap", "many_sessions").split())
+    assert 45_000 < before - after < 60_000
+    assert 3 <= sessions <= 5
+    assert "42 KB" in esp.warnings
+
+
+def test_there_are_sixteen_sockets(esp):
+    assert esp.says("join", "many_sockets") == "16 1"
+    assert "All 16 sockets" in esp.warnings
+
+
+def test_a_handshake_overflows_a_small_task(esp):
+    """As in espressif/arduino-esp32 523."""
+    with pytest.raises(FirmwareCrash, match=r"(?s)Stack overflow in the task 'upload'.*wireless\.ino"):
+        esp.says("join", "tls_in_small_task")
+
+
+REAL_PEM = re.search(r"(?s)-----BEGIN.*?END CERTIFICATE-----\n", Path(certifi.where()).read_text())[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (REAL_PEM, "1 1"),
+        (REAL_PEM.replace("\n", "\r\n"), "1 1"),
+        (REAL_PEM.replace("\n", ""), "0 0"),
+        (REAL_PEM.replace("\n", "\n  "), "0 0"),
+        ("-----BEGIN CERTIFICATE-----\nYourCertHere\n-----END CERTIFICATE-----\n", "0 0"),
+    ],
+    ids=["real", "crlf", "one line", "indented", "placeholder"],
+)
+def test_tls_needs_a_certificate_that_can_be_read(esp, text, said):
+    esp.says("join")
+    assert esp.says(f"trust\n{text}|") == said
+    assert ("cannot be read" in esp.warnings) == (said == "0 0")

@@ -45,6 +45,7 @@ void interrupt_in(uint32_t ms, SimHandler handler) {
 }
 
 #include "faults.h"
+#include "memory.h"
 #include "rtos.h"
 #include "runtime.h"
 

@@ -59,7 +59,7 @@ CASE(pokes_register) {
 void use_3000_bytes(void *) { char text[3000]; snprintf(text, sizeof text, "%.1f", 1.5); say(text); vTaskDelete(NULL); }  // small_stack
 
 CASE(small_stack) { spawn(use_3000_bytes, 2, "small", 2048); }
-CASE(enough_stack) { spawn(use_3000_bytes, 2, "enough", 4096); }
+CASE(enough_stack) { spawn(use_3000_bytes, 2, "enough", 5120); }
 
 int descend(int depth) { return flag ? 0 : descend(depth + 1) / (depth + 1 + flag); }  // recursion
 
@@ -93,7 +93,8 @@ CASE(starves) {
 }
 
 CASE(unfed) {
-  esp_task_wdt_init(1, true);
+  esp_task_wdt_config_t config = {1000, 1, true};
+  esp_task_wdt_reconfigure(&config);
   esp_task_wdt_add(NULL);
   while (elapsed() < 2000) esp_task_wdt_reset();
   say("fed");

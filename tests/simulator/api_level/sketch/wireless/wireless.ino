@@ -141,7 +141,8 @@ const struct {
        WiFiClient cloud;
        cloud.connect("blynk.cloud", 80);
        const char login[] = "\35\0\1\0\3key", reading[] = "\24\0\2\0\7vw\0005\00021", ping[] = "\6\0\3\0\0";
-       for (char byte : String(login, 8) + String(reading, 12) + String(ping, 5)) cloud.write(byte), delay(2);
+       String messages = String(login, 8) + String(reading, 12) + String(ping, 5);
+       for (char byte : messages) cloud.write(byte), delay(2);
        for (uint8_t byte : cloud.readString()) say(byte);
        sayFetched("http://blynk.cloud/a");
      }},
@@ -169,6 +170,32 @@ const struct {
        setenv("TZ", Serial.readStringUntil(' ').c_str(), true);
        tzset();
        while (long moment = Serial.parseInt()) sayDate(moment);
+     }},
+    {"free_heap", [] { say(ESP.getFreeHeap()); }},
+    {"many_sessions", [] {
+       static WiFiClientSecure clients[8];
+       int count = 0;
+       for (auto &client : clients) client.setInsecure(), count += client.connect("example.com", 443);
+       say(count);
+     }},
+    {"many_sockets", [] {
+       WiFiClient clients[20];
+       int count = 0;
+       for (auto &client : clients) count += client.connect("example.com", 80);
+       clients[0].stop();
+       say(count, clients[19].connect("example.com", 80));
+     }},
+    {"tls_in_small_task", [] {
+       xTaskCreate([](void *) { sayFetched("https://example.com/"); }, "upload", 4096, nullptr, 1, nullptr);
+       delay(5000);
+     }},
+    {"trust", [] {
+       String root = Serial.readStringUntil('|');
+       WiFiClientSecure client;
+       client.setCACert(root.c_str());
+       HTTPClient http;
+       http.begin("https://example.com/", root.c_str());
+       say(client.connect("example.com", 443), http.GET() > 0);
      }},
     {"restart", [] { Serial.println("done"), Serial.flush(), ESP.restart(); }},
 };
