@@ -9,6 +9,8 @@ MOST_FRAMES = 100
 _CALL_BYTES = 3
 _REGION = 0xC000_0000
 """A return address has the size of the call in these bits. The true ones are the callee's."""
+_CODE_REGION = 0x4000_0000
+"""Where both chips have their code, for a pc that has gone astray."""
 _SAVED_A0, _SAVED_A1 = -16, -12
 """Where a spilled caller's registers are, from its callee's stack pointer."""
 
@@ -22,7 +24,7 @@ def backtrace(
     are all spilled, as in an exception frame, it is just a0 and a1.
     """
     calls, windows = [pc], max(len(registers) // 4, 1)
-    region = pc & _REGION or 0x4000_0000  # After a call through null, the callers are still in code.
+    region = pc & _REGION if read_word(pc) is not None else _CODE_REGION
     return_address: int | None = registers[4 * window_base]
     stack: int | None = registers[4 * window_base + 1]
     window_start &= ~(1 << window_base)

@@ -1,4 +1,4 @@
-"""Espressif's own instructions: what a context switch and dedicated GPIO need. The rest are refused by name."""
+"""Espressif's own instructions: those of context switches and dedicated GPIO. The rest are refused."""
 
 from collections.abc import Callable
 from functools import partial

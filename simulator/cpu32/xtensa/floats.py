@@ -70,10 +70,8 @@ def _shift_rounding(sign: int, value: int, count: int, mode: int) -> int:
     if count <= 0:
         return value << 1 - count
     quarters = _shift_keeping_sticky(value, count - 2) if count > 1 else value << 1
-    if mode == NEAREST:
-        bias = 1 + (quarters >> 2 & 1)
-    else:
-        bias = 3 if mode == (DOWN if sign else UP) else 0
+    is_away = mode == (DOWN if sign else UP)
+    bias = 1 + (quarters >> 2 & 1) if mode == NEAREST else 3 * is_away
     return quarters + bias >> 2 << 1 | (quarters & 3 != 0)
 
 

@@ -1,7 +1,7 @@
 """The FPU's instructions. The fields `x`, `y` and `z` name its registers.
 
-`floats.py` gives each result. WebAssembly's own arithmetic is used where that must give the same: when rounding
-is to nearest, the result is a normal number, and INEXACT, the one flag that it could raise, is already set.
+`floats.py` gives each result. WebAssembly's own arithmetic is used where that must give the same: in
+rounding to nearest, for a normal result, when INEXACT, the one flag that it could raise, is already set.
 """
 
 from collections.abc import Callable
@@ -95,7 +95,7 @@ def _multiply(i: Instruction) -> None:
 
 
 def _fused(i: Instruction, x: Value, y: Value, z: Value) -> tuple[Value, Value]:
-    """Whether a sum of doubles gives `x + y * z`, and that sum. Rounding twice errs only from exactly halfway."""
+    """Whether a sum of doubles gives `x + y * z`, and that sum. Rounding twice errs only from halfway."""
     total = _native(i, f"(f32.demote_f64 {_DOUBLE_SUM})", x, y, z)
     dropped = wasm(f"(i32.wrap_i64 (i64.reinterpret_f64 {_DOUBLE_SUM}))", x, y, z) & _DROPPED_BITS
     is_zero = wasm(f"(f64.eq {_DOUBLE_SUM} (f64.const 0))", x, y, z)

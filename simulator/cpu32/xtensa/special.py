@@ -182,6 +182,7 @@ def opcodes(config: Config) -> Iterator[Opcode]:
         if read and write and number not in (_CONFIGID0, _INTSET):
             yield _exchange(number, read, write)
     for number, (read, write, coprocessor) in _user_registers(config).items():
-        assert read and write
-        yield gives(f"rur {number}", f"E 3 r {number:08b} 0", read, coprocessor)
-        yield _writes(f"wur {number}", f"F 3 {number:08b} t 0", write, coprocessor)
+        if read:
+            yield gives(f"rur {number}", f"E 3 r {number:08b} 0", read, coprocessor)
+        if write:
+            yield _writes(f"wur {number}", f"F 3 {number:08b} t 0", write, coprocessor)
