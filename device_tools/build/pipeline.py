@@ -97,7 +97,8 @@ def _build_for_fitting_core(
     if not core_version.may_fit_older(result.diagnostics):
         return result
     older = _attempt(project, runs_on, lambda each: each.run(while_linking), core_version.OLDER)
-    return older if older.ok else result
+    # If neither builds, the one with fewer errors is the one that the sketch was written for.
+    return min(result, older, key=lambda each: sum(found.severity == "error" for found in each.diagnostics))
 
 
 def find_missing_header(project: Project) -> tuple[str, str | None] | None:

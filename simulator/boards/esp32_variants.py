@@ -34,6 +34,18 @@ class Variant(NamedTuple):
 
 
 _XIAO_S3 = "LED=21 SDA=5 SCL=6 SS=44 MOSI=9 MISO=8 SCK=7 A=1,2,3,4,5,6,,,7,8,9 D=1,2,3,4,5,6,43,44,7,8,9"
+_M5_CORE = "ADC1=35 ADC2=36 G=0+1+2+3+5+12+13+15+16+17+18+19+21+22+23+25+26+34+35+36"
+_M5_PORT_A = "ADC1=35 ADC2=36 SDA=32 SCL=33"
+_M5_CORE2 = (
+    f"{_M5_PORT_A} MISO=38 TX2=14 RX2=13 G=0+1+2+3+5+12+13+14+15+17+18+19+21+22+23+25+26+27+32+33+34+35+36+38"
+)
+_M5_STICK = f"{_M5_PORT_A} MOSI=15 MISO=36 SCK=13 G=0+9+10+26+32+33+36+37+39"
+_M5_STAMP_S3 = "ADC1=7 ADC2=8 SDA=13 SCL=15 G=0+1+2+3+4+5+6+7+8+9+10+11+12+13+14+15+39+40+41+42+43+44+46"
+
+
+def _m5stack(name: str, mcu: str, pins: str, *platformio_ids: str, has_psram: bool = False) -> Variant:
+    return Variant(f"m5stack_{name}", mcu, f"M5STACK_{name.upper()}", pins, platformio_ids, has_psram)
+
 
 DOIT_DEVKIT = Variant("esp32doit-devkit-v1", "esp32", "ESP32_DEV", "LED=2", ("esp32doit-devkit-v1",))
 VARIANTS = (
@@ -98,6 +110,77 @@ VARIANTS = (
         "LILYGO_T_DISPLAY_S3",
         "SDA=18 SCL=17 BUTTON_1=0 BUTTON_2=14 BAT_VOLT=4 LCD_BL=38 LCD_POWER_ON=15",
         ("lilygo-t-display-s3",),
+        has_psram=True,
+    ),
+    Variant(
+        "adafruit_metro_esp32s2",
+        "esp32s2",
+        "METRO_ESP32S2",
+        "LED=42 PIN_NEOPIXEL=45 TX=5 RX=6 TX1=5 RX1=6 SDA=33 SCL=34 SS=42 "
+        "A=17,18,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,19,20",
+        ("adafruit_metro_esp32s2",),
+        has_psram=True,
+    ),
+    Variant(
+        "adafruit_metro_esp32s3",
+        "esp32s3",
+        "METRO_ESP32S3",
+        "LED=13 TX=40 RX=41 TX1=40 RX1=41 SDA=47 SCL=48 SS=45 MOSI=42 MISO=21 SCK=39 "
+        "A=14,15,16,17,18,1,40,41,2,3,4,5,6,7,8,9,10,11,12,13",
+        ("adafruit_metro_esp32s3",),
+        has_psram=True,
+    ),
+    _m5stack("core", "esp32", _M5_CORE, "m5stack-core-esp32"),
+    _m5stack("fire", "esp32", _M5_CORE, "m5stack-fire", has_psram=True),
+    _m5stack("core2", "esp32", _M5_CORE2, "m5stack-core2", has_psram=True),
+    _m5stack("tough", "esp32", _M5_CORE2, has_psram=True),
+    _m5stack("stickc", "esp32", _M5_STICK, "m5stick-c"),
+    _m5stack("stickc_plus", "esp32", _M5_STICK),
+    _m5stack("stickc_plus2", "esp32", _M5_STICK, has_psram=True),
+    _m5stack(
+        "atom",
+        "esp32",
+        "SDA=26 SCL=32 SS=19 MOSI=33 MISO=23 SCK=22 G=0+9+10+12+19+21+22+23+25+26+27+32+33+36+37+39",
+        "m5stack-atom",
+    ),
+    _m5stack(
+        "coreink",
+        "esp32",
+        f"{_M5_PORT_A} SS=9 MISO=34 TX2=14 RX2=13 G=2+5+10+12+13+14+19+21+22+25+26+32+33+36+37+38+39",
+        "m5stack-coreink",
+    ),
+    _m5stack(
+        "paper",
+        "esp32",
+        "SDA=25 SCL=32 SS=15 MOSI=12 MISO=13 SCK=14 TX2=14 RX2=13 "
+        "G=2+4+5+18+19+21+22+23+25+26+32+33+36+37+38+39",
+        has_psram=True,
+    ),
+    _m5stack(
+        "station",
+        "esp32",
+        f"{_M5_PORT_A} MISO=-1 G=1+3+4+5+13+14+16+17+18+19+23+25+26+32+33+35+36+37+38+39",
+        "m5stack-station",
+    ),
+    _m5stack(
+        "stamp_pico", "esp32", "SS=19 MOSI=26 MISO=36 G=0+1+3+18+19+21+22+25+26+32+33+36", "m5stamp-pico"
+    ),
+    _m5stack("stamp_c3", "esp32c3", ""),
+    _m5stack("stamp_s3", "esp32s3", _M5_STAMP_S3, "m5stack-stamps3"),
+    _m5stack("capsule", "esp32s3", f"{_M5_STAMP_S3} SS=11 MOSI=12 MISO=39 SCK=14"),
+    _m5stack("cardputer", "esp32s3", f"{_M5_STAMP_S3} SS=12 MOSI=14 MISO=39 SCK=40"),
+    _m5stack(
+        "atoms3",
+        "esp32s3",
+        "RGB_LED=48 SDA=38 SCL=39 SS=15 MOSI=21 MISO=-1 SCK=17 G=0+1+2+3+4+5+6+7+8+36+37+38+39+40+42",
+        "m5stack-atoms3",
+    ),
+    _m5stack(
+        "cores3",
+        "esp32s3",
+        "RGB_LED=48 SDA=12 SCL=11 SS=15 MOSI=37 MISO=35 SCK=36 "
+        "G=0+1+2+3+4+5+6+7+8+9+11+12+13+14+17+18+19+20+21+33+34+35+36+37+38+45+46",
+        "m5stack-cores3",
         has_psram=True,
     ),
 )

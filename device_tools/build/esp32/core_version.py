@@ -53,14 +53,13 @@ def pinned_version(project: Project) -> int | None:
 
 def may_fit_older(diagnostics: Sequence[Diagnostic]) -> bool:
     """Whether a build that failed with these on version 3 is worth trying on version 2."""
-
-    def may_pass(error: Diagnostic) -> bool:
-        if _OTHER_VERSION in error.message:
-            return True
-        is_of_any = UNKNOWN_NAME.search(error.message) or _OF_ANY_VERSION.search(error.message)
-        return not (error.not_simulated or is_of_any)
-
-    return all(may_pass(each) for each in diagnostics if each.severity == "error")
+    errors = [each for each in diagnostics if each.severity == "error"]
+    if any(_OTHER_VERSION in each.message for each in errors):
+        return True
+    return not any(
+        each.not_simulated or UNKNOWN_NAME.search(each.message) or _OF_ANY_VERSION.search(each.message)
+        for each in errors
+    )
 
 
 def explained(diagnostic: Diagnostic, version: int) -> Diagnostic | None:

@@ -82,7 +82,11 @@ def esp32_target(
         compiler_folder=zig.parent,
         architecture="esp32",
         toolchain=_toolchain(zig),
-        flags=(*_CHECK_RETURNS, *([f"-I{PLATFORM / 'newlib'}"] if is_newest else [])),
+        flags=(
+            *_CHECK_RETURNS,
+            "-Wno-inconsistent-missing-override",
+            *([f"-I{PLATFORM / 'newlib'}"] if is_newest else []),
+        ),
         own_flags=("-Werror=return-type",) if is_newest else (),
         core_version=core_version,
         psram_bytes=options.psram_bytes,

@@ -15,6 +15,8 @@ from simulator.boards.esp32_variants import Variant, find_variant
 from simulator.support.atomic_files import atomic_file
 from simulator.support.cache import cache_folder
 
+_MACROS = ("RX1", "TX1", "RX2", "TX2", "PIN_NEOPIXEL")
+
 
 @dataclass(frozen=True)
 class SketchBoard:
@@ -100,7 +102,10 @@ def _pins(board: SketchBoard) -> list[str]:
     # The core's variant for the first ESP32's DevKit has no LED_BUILTIN.
     led = own.pop("LED", None)
     rgb = own.pop("RGB_LED", None) if board.row else devkit.default_pins.get("RGB_LED")
-    lines = [f"static const uint8_t {name} = {gpio};" for name, gpio in (named | own).items()]
+    lines = [
+        f"#define {name} {gpio}" if name in _MACROS else f"static const uint8_t {name} = {gpio};"
+        for name, gpio in (named | own).items()
+    ]
     if rgb is not None:
         lines += [f"#define PIN_RGB_LED {rgb}", f"#define PIN_NEOPIXEL {rgb}"]
         lines += ["#define RGB_BUILTIN LED_BUILTIN", "#define RGB_BRIGHTNESS 64"]
@@ -116,6 +121,8 @@ def _settings(devkit: Board) -> list[str]:
     settings = {
         "IDF_TARGET": f'"{devkit.mcu}"',
         f"IDF_TARGET_{devkit.mcu.upper()}": 1,
+        "ESP_CONSOLE_UART_TX_GPIO": devkit.default_pins["TX"],
+        "ESP_CONSOLE_UART_RX_GPIO": devkit.default_pins["RX"],
         "FREERTOS_HZ": 1000,
         "FREERTOS_NUMBER_OF_CORES": devkit.cores,
         "ARDUINO_RUNNING_CORE": devkit.cores - 1,

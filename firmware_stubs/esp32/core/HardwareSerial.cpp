@@ -24,7 +24,7 @@ DefaultPins defaultPins(int port) {
 #if SOC_UART_NUM > 2
   if (port == 2) return {RX2, TX2};
 #endif
-  return port ? DefaultPins{RX1, TX1} : DefaultPins{RX, TX};
+  return port ? DefaultPins{RX1, TX1} : DefaultPins{CONFIG_ESP_CONSOLE_UART_RX_GPIO, CONFIG_ESP_CONSOLE_UART_TX_GPIO};
 }
 }  // namespace
 

@@ -3,22 +3,37 @@
 #include "Stream.h"
 #include "driver/gpio.h"
 
+#include "pins_arduino.h"
+
+// A variant may have other pins for these ports.
 #if CONFIG_IDF_TARGET_ESP32
+#ifndef RX1
 #define RX1 (gpio_num_t)26
 #define TX1 (gpio_num_t)27
+#endif
+#ifndef RX2
 #define RX2 (gpio_num_t)(SIM_CORE_VERSION == 2 ? 16 : 4)
 #define TX2 (gpio_num_t)(SIM_CORE_VERSION == 2 ? 17 : 25)
+#endif
 #elif CONFIG_IDF_TARGET_ESP32S3
+#ifndef RX1
 #define RX1 (gpio_num_t)15
 #define TX1 (gpio_num_t)16
+#endif
+#ifndef RX2
 #define RX2 (gpio_num_t)19
 #define TX2 (gpio_num_t)20
+#endif
 #elif CONFIG_IDF_TARGET_ESP32S2
+#ifndef RX1
 #define RX1 (gpio_num_t)4
 #define TX1 (gpio_num_t)5
+#endif
 #else
+#ifndef RX1
 #define RX1 (gpio_num_t)18
 #define TX1 (gpio_num_t)19
+#endif
 #endif
 
 // Bits 0 and 1 are the parity, 2 and 3 the data bits less 5, and bit 5 a second stop bit.

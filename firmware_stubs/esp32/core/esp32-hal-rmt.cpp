@@ -1,14 +1,11 @@
 #define SIM_ALL_VERSIONS
 #include "Arduino.h"
+#include "rmt_host.h"
 
 extern "C" {
-SIM_IMPORT(rmt.open) bool host_rmt_open(int pin, bool sends, uint32_t frequency_hz);
-SIM_IMPORT(rmt.close) bool host_rmt_close(int pin);
-SIM_IMPORT(rmt.set_idle) bool host_rmt_set_idle(int pin, bool sends, int value);
 SIM_IMPORT(rmt.send) bool host_rmt_send(int pin, const void *symbols, size_t size);
 SIM_IMPORT(rmt.record) bool host_rmt_record(int pin, void *symbols, size_t *count);
 SIM_IMPORT(rmt.is_done) bool host_rmt_is_done(int pin);
-SIM_IMPORT(rmt.wait) bool host_rmt_wait(int pin, uint64_t timeout_ns);
 }
 
 static bool waitFor(int pin, uint32_t timeout_ms) {

@@ -1,6 +1,10 @@
 // ESP-IDF's error codes.
 #pragma once
 
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "sim/host.h"
 
 typedef int esp_err_t;

@@ -44,7 +44,7 @@ def test_the_result_says_that_it_is_for_the_simulator():
 
 def test_what_the_simulator_lacks_is_told_from_mistakes(errors_of):
     lines = {
-        "esp_wifi_set_max_tx_power(8);": "esp_wifi_set_max_tx_power",
+        "esp_now_init();": "esp_now_init",
         "i2s_driver_uninstall(0);": "i2s_driver_uninstall",
         "ESP.getSketchMD5();": "getSketchMD5",
         "xStreamBufferCreate(8, 1);": "xStreamBufferCreate",
@@ -86,7 +86,7 @@ def test_a_confined_build_reads_no_file_outside(errors_of, tmp_path, tmp_path_fa
 
 def test_a_single_core_chip_has_its_own_macros_pins_and_banner(lab):
     setup = 'asm("nop"); Serial.printf("%s %d %d %d\\n", CONFIG_IDF_TARGET, SDA, A5, xPortGetCoreID());'
-    device = lab.start({}, "", setup, declarations="int LED_BUILTIN = 7;", board="esp32-c3")
+    device = lab.start({}, "", setup, board="esp32-c3")
     assert device.run_ms(5).lines() == ["esp32c3 8 5 0"]
     device.reset()
     assert device.run_ms(30).lines()[1] == "ESP-ROM:esp32c3-api1-20210207"

@@ -1,5 +1,6 @@
 #include "esp32-hal-gpio.h"
 #include "soc/gpio_struct.h"
+#include "soc/rtc_cntl_reg.h"
 
 extern "C" {
 SIM_IMPORT(gpio.read_inputs) uint32_t host_gpio_read_inputs(int bank);
@@ -39,6 +40,7 @@ uint32_t sim_register_read(uint32_t address) {
 }
 
 void sim_register_write(uint32_t address, uint32_t value) {
+  if (address == RTC_CNTL_BROWN_OUT_REG && !value) return;
   Register found = decode(address);
   uint64_t pins = (uint64_t)(found.action == ASSIGN ? UINT32_MAX : value) << 32 * found.bank;
   uint64_t bits = (uint64_t)(found.action == CLEAR ? 0 : value) << 32 * found.bank;

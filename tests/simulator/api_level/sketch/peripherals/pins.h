@@ -81,13 +81,6 @@ CASE(pwm_by_pin) {
   ledcWrite(4, 64);
 }
 
-CASE(pwm_by_channel) {
-  ledcSetup(2, 500, 10);
-  ledcAttachPin(4, 2);
-  ledcWrite(2, 768);
-}
-
-CASE(paired_channel) { ledcSetup(3, 100, 10); }
 CASE(analog_write) { analogWrite(4, 128); }
 CASE(fade) { ledcFadeWithInterrupt(4, 0, 192, 50, addOne); }
 

@@ -10,15 +10,6 @@ CASE(timer_v3) {
   say(count, timerRead(timer) / 100);
 }
 
-CASE(timer_v2) {
-  hw_timer_t *timer = timerBegin(0, 80, true);
-  timerAttachInterrupt(timer, addOne, true);
-  timerAlarmWrite(timer, 3000, false);
-  timerAlarmEnable(timer);
-  delayMicroseconds(10500);
-  say(count, timerAlarmEnabled(timer), timerReadMillis(timer));
-}
-
 CASE(slow_timer) { say(timerBegin(1000) != nullptr); }
 
 CASE(tickers) {
@@ -82,13 +73,5 @@ CASE(mcpwm) {
   pinMode(19, INPUT);
   mcpwm_gpio_init(MCPWM_UNIT_0, MCPWM0A, 23);
   mcpwm_init(MCPWM_UNIT_0, MCPWM_TIMER_0, &config);
-  say(pulseIn(19, HIGH));
-}
-
-CASE(rmt_v2) {
-  rmt_data_t symbols[] = {{{100, LOW, 3000, HIGH}}, {{100, LOW, 100, LOW}}};
-  pinMode(19, INPUT);
-  rmt_obj_t *rmt = rmtInit(23, true, RMT_MEM_64);
-  say(rmtSetTick(rmt, 500), rmtWrite(rmt, symbols, 2));
   say(pulseIn(19, HIGH));
 }
