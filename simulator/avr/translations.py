@@ -20,18 +20,10 @@ from simulator.avr.machine.core import ENTRY_BITS, JUMPED, MOST_LOOKAHEADS, TABL
 from simulator.avr.machine.vectors import unhandled_vectors
 from simulator.avr.skipping.idle import IdleSkipper
 from simulator.avr.skipping.lookahead import NotSkippable, Step, best_start, key_of, lookahead_text
-from simulator.wasm.modules import ModuleCache
+from simulator.wasm.modules import ModuleCache, source_digest
 from simulator.wasm.sandbox import Sandbox
 
-
-@cache
-def _source_digest() -> bytes:
-    """Any change to the engine's own code makes the cached translations stale."""
-    digest = hashlib.blake2b(digest_size=16)
-    package = Path(__file__).parents[1]
-    for path in sorted([*package.glob("avr/**/*.py"), *package.glob("wasm/*.py"), package / "engine.py"]):
-        digest.update(path.read_bytes())
-    return digest.digest()
+_SOURCES = [Path(__file__).parents[1] / name for name in ("avr", "wasm", "engine.py")]
 
 
 class Translations:
@@ -39,7 +31,7 @@ class Translations:
         """`configuration` names all that the peripherals' code depends on, beside their source."""
         self._store, self._bus, self._core = sandbox.store, bus, bus.core
         self._modules = ModuleCache()
-        self._key = _source_digest() + configuration.encode()
+        self._key = b"".join(map(source_digest, _SOURCES)) + configuration.encode()
         self.profiler = Profiler(bus.core)
         self.skipper = IdleSkipper(bus.core, self.profiler)
         self.decoder = Decoder(bus.core.flash.view.cast("H"), forms_of(bus.core.chip))

@@ -101,7 +101,7 @@ class Bus(MemoryMap):
 
     @compiled
     def _entry_of(self, address: int, byte: int) -> int:
-        """The page of a byte of an access. As in a plain load, one that runs off the end of a memory goes on."""
+        """The page of a byte of an access. As in a plain load, it may run off the end of a memory."""
         following = self.pages[(address + byte & MASK) >> PAGE_BITS]
         return following or self.pages[address >> PAGE_BITS] + PAGE_BYTES
 

@@ -30,7 +30,7 @@ class Machine(Timeline):
     """Add cores, memory and peripherals, and then run it. Only the map and `on_reach` may change later."""
 
     def __init__(self, configuration: str, hz: int, *, register_cycles: int = 0, hot: int = HOT) -> None:
-        """`configuration` names all that the compiled hooks depend on, beside the source in their folders.
+        """`configuration` names all that the compiled hooks depend on, beside the source of their packages.
 
         Code is translated once it has run more than `hot` times.
         """

@@ -3,7 +3,7 @@
 import ctypes
 import hashlib
 import inspect
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from simulator.cpu32.polling import Polling
 from simulator.cpu32.routes import CODE_CHANGED, CODE_TYPE, IS_HOT, MEMORY_TYPE, NEW_LOOP_END, TABLE_TYPE
 from simulator.wasm import marking
 from simulator.wasm.ffi import slots_layout
-from simulator.wasm.modules import ModuleCache
+from simulator.wasm.modules import ModuleCache, source_digest
 
 if TYPE_CHECKING:
     from simulator.cpu32.machine import Machine
@@ -28,12 +28,6 @@ def _package_of(file: str) -> Path:
     """The folder of `simulator/` that the file is in, at any depth, or else the file itself."""
     path = Path(file)
     return next((each for each in path.parents if each.parent == _SIMULATOR), path)
-
-
-@cache
-def _source_digest(source: Path) -> bytes:
-    paths = sorted(source.rglob("*.py")) if source.is_dir() else [source]
-    return hashlib.blake2b(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 class Runtime:
@@ -101,7 +95,7 @@ class Runtime:
         shape = (machine.configuration, names, len(machine.host.functions), machine.memory.cell().address)
         digest = hashlib.blake2b(repr(shape).encode(), digest_size=16)
         for package in sorted(set(map(_package_of, files))):
-            digest.update(_source_digest(package))
+            digest.update(source_digest(package))
         return digest.digest()
 
     def _text(self) -> str:

@@ -33,6 +33,13 @@ def wasm_engine() -> wasmtime.Engine:
     return wasmtime.Engine(config)
 
 
+@cache
+def source_digest(source: Path) -> bytes:
+    """Of a Python file, or of all in a folder. Any change to a generator makes its cached modules stale."""
+    paths = sorted(source.rglob("*.py")) if source.is_dir() else [source]
+    return hashlib.blake2b(b"".join(path.read_bytes() for path in paths), digest_size=16).digest()
+
+
 class ModuleCache:
     """Modules by a key that names all that their text depends on. The disk is only ever a help."""
 
