@@ -13,6 +13,9 @@ from simulator.images.avr_image import require_built_for
 from simulator.images.firmware import Firmware, read_firmware
 from simulator.position import Origins
 
+_PSRAM_BYTES = dict.fromkeys(("esp32", "esp32s3"), 4 * 2**20)
+"""As in Wokwi. Only firmware that was built to use PSRAM looks for it."""
+
 
 def import_engine(board: Board) -> None:
     """For a caller that has time to spare before `install_firmware`, which would do it."""
@@ -70,6 +73,35 @@ def install_avr(part: BoardPart, image: Firmware, *, has_old_bootloader: bool) -
             has_old_bootloader=has_old_bootloader,
             pin_names={pin.chip_pin: pin.name for pin in board.pins},
             start_ns=part.now_ns,
+        )
+
+    part.install(make_engine)
+
+
+def install_esp(
+    part: BoardPart,
+    flash: bytes,
+    rom: Path,
+    *,
+    elf: Path | None = None,
+    project: Path | None = None,
+    origins: Origins | None = None,
+    micropython: Program | None = None,
+) -> None:
+    """Boots an ESP32's whole flash. `micropython` has the files on it, if its application is MicroPython."""
+    from simulator.esp32.engine import Esp32Engine
+
+    def make_engine(listener: Listener) -> Engine:
+        return Esp32Engine(
+            part.board,
+            listener,
+            rom=rom,
+            flash=flash,
+            start_ns=part.now_ns,
+            psram_bytes=_PSRAM_BYTES.get(part.board.mcu, 0),
+            elf=elf,
+            project=project,
+            origins=origins,
         )
 
     part.install(make_engine)

@@ -22,6 +22,8 @@ def shared_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         root = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
         patch.setenv("AILY_LEX_CACHE", os.environ.get("AILY_LEX_TEST_CACHE") or str(root / "cache"))
+        # Nothing listens on this port, so no test can download Espressif's files from their real address.
+        patch.setenv("AILY_LEX_GITHUB_MIRROR", "http://127.0.0.1:1")
         yield
 
 

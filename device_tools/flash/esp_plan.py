@@ -2,22 +2,23 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from device_tools.errors import ProjectError
-from device_tools.flash.esp_format import IMAGE_MAGIC, SECTOR_BYTES, Table, read_image, read_table
 from device_tools.support.project_files import Setting, find_file, read_settings
 from simulator.boards.link import ESP_LAYOUTS, EspLayout
 from simulator.errors import InputError
+from simulator.images.esp_flash import LAST_TABLE_OFFSET
+from simulator.images.esp_format import ERASED, IMAGE_MAGIC, SECTOR_BYTES, Table, read_image, read_table
 from simulator.support.job import Job
 
 MAX_FLASH_BYTES = 128 * 2**20
-_LAST_TABLE_OFFSET = 0x20000
 _OTA_DATA_BYTES = 2 * SECTOR_BYTES
-_ERASED = b"\xff"
 
 
 @dataclass(frozen=True)
@@ -41,20 +42,24 @@ class EspPlan:
             )
         if table and table.ota_data:
             # After an update over the air, the other slot would go on booting.
-            regions[table.ota_data.offset] = _ERASED * _OTA_DATA_BYTES
+            regions[table.ota_data.offset] = ERASED * _OTA_DATA_BYTES
         regions[table.application.offset if table else self.layout.application] = self.application
         return replace(self, regions=regions, application=None)
 
 
 def plan_binary(file: Path, job: Job) -> EspPlan:
     """An application, with the bootloader and table that lie beside it; or an image of the whole flash."""
-    data = _read(file)
-    padding = len(data) - len(data.lstrip(_ERASED))
+    return plan_image(read_binary(file), file, job)
+
+
+def plan_image(data: bytes, file: Path, job: Job) -> EspPlan:
+    """As `plan_binary`, for an image that was made from `file`."""
+    padding = len(data) - len(data.lstrip(ERASED))
     try:
         image = read_image(data[padding:])
         layout = image.layout
         start = layout.bootloader - padding
-        table_offsets = range(layout.partitions, _LAST_TABLE_OFFSET + 1, SECTOR_BYTES)
+        table_offsets = range(layout.partitions, LAST_TABLE_OFFSET + 1, SECTOR_BYTES)
         after_image = [at - start for at in table_offsets if at >= layout.bootloader + image.length]
         tables = (read_table(data[at : at + SECTOR_BYTES]) for at in after_image)
         # A merged image is padded to start at 0. MicroPython's starts at the bootloader.
@@ -81,7 +86,7 @@ def _with_companions(plan: EspPlan, application: Path, job: Job) -> EspPlan:
             layout = plan.layout
             regions = {
                 layout.bootloader: _for_chip(bootloader, layout),
-                layout.partitions: _read(partitions),
+                layout.partitions: read_binary(partitions),
             }
             if table := read_table(regions[layout.partitions]):
                 return replace(plan, regions=regions).placed(table)
@@ -89,21 +94,32 @@ def _with_companions(plan: EspPlan, application: Path, job: Job) -> EspPlan:
     return plan
 
 
-def plan_flasher_args(file: Path, job: Job) -> EspPlan:
+@contextmanager
+def _reading_flasher_args(file: Path) -> Iterator[Any]:
     try:
-        given = json.loads(read_settings(file))
-        extra = given["extra_esptool_args"]
-        layout = ESP_LAYOUTS[extra["chip"]]
-        files = {
-            int(offset, 0): Setting(name, str(file)).as_path(file.parent, job)
-            for offset, name in given["flash_files"].items()
-            if name != ""
-        }
-        settings = dict(given.get("flash_settings", {}))
+        yield json.loads(read_settings(file))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ProjectError(
             f"{file} is not as ESP-IDF writes it, with flash_files and a known chip: {error}."
         ) from None
+
+
+def listed_files(file: Path, job: Job) -> dict[int, Path]:
+    """The files that a flasher_args.json names, by offset."""
+    with _reading_flasher_args(file) as given:
+        return {
+            int(offset, 0): Setting(name, str(file)).as_path(file.parent, job)
+            for offset, name in given["flash_files"].items()
+            if name != ""
+        }
+
+
+def plan_flasher_args(file: Path, job: Job) -> EspPlan:
+    with _reading_flasher_args(file) as given:
+        extra = given["extra_esptool_args"]
+        layout = ESP_LAYOUTS[extra["chip"]]
+        settings = dict(given.get("flash_settings", {}))
+    files = listed_files(file, job)
     if any(isinstance(each, dict) and each.get("encrypted") in ("true", True) for each in given.values()):
         raise ProjectError(f"{file} asks for encryption, which cannot be verified. Use idf.py for it.")
     regions = {offset: _for_chip(path, layout) for offset, path in sorted(files.items())}
@@ -124,7 +140,7 @@ def plan_flasher_args(file: Path, job: Job) -> EspPlan:
 
 def _for_chip(file: Path, layout: EspLayout) -> bytes:
     """Its bytes, unless it is an image for another chip."""
-    data = _read(file)
+    data = read_binary(file)
     try:
         chip = read_image(data).layout.chip
     except InputError:
@@ -134,7 +150,7 @@ def _for_chip(file: Path, layout: EspLayout) -> bytes:
     return data
 
 
-def _read(file: Path) -> bytes:
+def read_binary(file: Path) -> bytes:
     if not file.is_file() or not 0 < file.stat().st_size <= MAX_FLASH_BYTES:
         raise InputError(f"{file} is missing or empty, or larger than {MAX_FLASH_BYTES // 2**20} MiB.")
     return file.read_bytes()

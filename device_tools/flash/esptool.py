@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 from device_tools.build.outside.program import Ran, run_program
 from device_tools.flash.access import has_vanished
-from device_tools.flash.esp_format import TABLE_BYTES, read_table
 from device_tools.flash.esp_plan import EspPlan
 from device_tools.flash.result import INCOMPLETE, FlashFailed, FlashResult, link_lost, mismatch
 from device_tools.serial.failures import explain
 from device_tools.serial.names import is_url
 from device_tools.support.upload_progress import Progress
+from simulator.images.esp_format import TABLE_BYTES, read_table
 
 SILENCE_S = 60.0
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from device_tools.device import Until
 from device_tools.serial.log import SerialLog
+from simulator.api_level.micropython.program import Program
 from simulator.circuit.board import BoardPart
 from simulator.circuit.check import after_run
 from simulator.circuit.circuit import Circuit
@@ -16,6 +18,7 @@ from simulator.circuit.waveform import Pulses
 from simulator.engine import Engine
 from simulator.engines import install_firmware
 from simulator.errors import InputError
+from simulator.images.firmware import is_esp_image
 from simulator.position import Origins, Position
 from simulator.support.job import Job
 
@@ -76,8 +79,17 @@ class SimulatedDevice:
         project: Path | None = None,
         origins: Origins | None = None,
         fqbn: str = "",
+        micropython: Program | None = None,
     ) -> None:
-        install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
+        """`micropython` has the files to put on the flash of a MicroPython image."""
+        if not is_esp_image(firmware):
+            install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
+            return
+        from device_tools.simulate.esp_image import install_image
+
+        # A build lies in the cache, which is outside the job's folders.
+        job = replace(self.job, folders=None)
+        install_image(self.board, firmware, job, elf, project, origins, micropython)
 
     def position(self) -> Position | None:
         return self._engine.position()

@@ -1,6 +1,7 @@
 """Reads a firmware file, Intel HEX or ELF, into the memory images that it describes."""
 
 import codecs
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,16 +9,15 @@ from pathlib import Path
 
 from simulator.errors import InputError
 from simulator.images.avr_image import START_UP
-from simulator.images.elf import Elf, Symbol
+from simulator.images.elf import RISC_V, XTENSA, Elf, Symbol, machine_of
 from simulator.position import Origins
 
 SUFFIXES = (".hex", ".elf")
 ESP32_SUFFIXES = (".wasm", ".bin")
-"""A build for the simulator, and one for the chip, which is recognised only to be refused."""
-SOURCES_NEEDED = (
-    "ESP32 sketches are simulated from their sources, and Xtensa or RISC-V machine code is not executed. "
-    "Give the project's folder, with its .ino file or its platformio.ini and src/, and its libraries."
-)
+"""A build for the simulator, and one for the chip."""
+SOURCES_NEEDED = "Give a .bin, an .elf or a flasher_args.json that was built for it, or the project's folder."
+FLASHER_ARGS = "flasher_args.json"
+"""ESP-IDF's list of the files to flash, with their addresses."""
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MOST_HEX_RECORDS = 300_000
 
@@ -28,7 +28,7 @@ _DATA_START, _EEPROM_START, _EEPROM_END = 0x800000, 0x810000, 0x820000
 _DATA, _END, _SEGMENT_ADDRESS, _LINEAR_ADDRESS, _LAST_TYPE = 0, 1, 2, 4, 5
 _RECORD_OVERHEAD_BYTES = 5
 
-_ESP32_MACHINES = {b"\x5e\0": "Xtensa (ESP32)", b"\xf3\0": "RISC-V"}
+_ELF_START_BYTES = 20
 _AVR_FAMILY_MASK = 0x7F
 # The layout of the Arduino core's HardwareSerial: its size, its transmit ring's, and that ring's ends.
 _SERIAL_BYTES, SERIAL_TX_BYTES, SERIAL_TX_INDICES = 157, 64, (27, 28)
@@ -75,6 +75,18 @@ def read_firmware(path: Path, *, elf: Path | None = None, project: Path | None =
     return replace(firmware, project=project)
 
 
+def is_esp_image(path: Path) -> bool:
+    """Whether the file claims to be machine code for an ESP32, or ESP-IDF's list of such files."""
+    if path.suffix.lower() == ".bin" or path.name.lower() == FLASHER_ARGS:
+        return not path.is_dir()
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        return False
+    # Cargo's ELF files have no suffix.
+    with suppress(OSError), path.open("rb") as file:
+        return machine_of(file.read(_ELF_START_BYTES)) in (XTENSA, RISC_V)
+    return False
+
+
 def read_limited(path: Path) -> bytes:
     """At most one byte more than MAX_FILE_BYTES."""
     try:
@@ -86,8 +98,8 @@ def read_limited(path: Path) -> bytes:
 
 def _read(path: Path) -> Firmware:
     content = read_limited(path)
-    if content.startswith(b"\x7fELF") and content[18:20] in _ESP32_MACHINES:
-        raise InputError(f"{path} is built for {_ESP32_MACHINES[content[18:20]]}. {SOURCES_NEEDED}")
+    if (machine := machine_of(content)) in (XTENSA, RISC_V):
+        raise InputError(f"{path} is built for {machine}, as in an ESP32, and not for an AVR.")
     try:
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
