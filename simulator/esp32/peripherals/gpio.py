@@ -124,8 +124,8 @@ class Gpio(Peripheral):
         before = self._settings[pad]
         self._settings[pad] = value
         kind = value >> INT_TYPE_SHIFT & 7
-        self._on_rise.value = _with_bit(self._on_rise.value, pad, kind == RISING or kind == ANY_EDGE)
-        self._on_fall.value = _with_bit(self._on_fall.value, pad, kind == FALLING or kind == ANY_EDGE)
+        self._on_rise.value = _with_bit(self._on_rise.value, pad, kind <= ANY_EDGE and kind & RISING)
+        self._on_fall.value = _with_bit(self._on_fall.value, pad, kind <= ANY_EDGE and kind & FALLING)
         self._on_low.value = _with_bit(self._on_low.value, pad, kind == LOW_LEVEL)
         self._on_high.value = _with_bit(self._on_high.value, pad, kind == HIGH_LEVEL)
         for bit in range(len(self._enabled)):

@@ -55,11 +55,13 @@ class GpioMatrix(Peripheral):
         self._can_drive = mask_of(spec.mux_offsets) & ~mask_of(spec.input_only)
         self._signal_bits, self._pad_bits = signals.bit_length(), count.bit_length()
 
-        self._mux = io_mux.registers(4, len(spec.mux_offsets), write=self._write_mux)
+        self._mux = io_mux.registers(4, max(spec.mux_offsets.values()) // 4, write=self._write_mux)
         for pad, offset in spec.mux_offsets.items():
             io_mux.register(offset, spec.mux_at_reset(pad))
         self._mux_index = memory.table([spec.mux_offsets.get(pad, 4) // 4 - 1 for pad in range(count)])
-        self._pad_at = memory.table(sorted(spec.mux_offsets, key=spec.mux_offsets.__getitem__))
+        self._pad_at = memory.table([_NONE] * len(self._mux))
+        for pad in spec.mux_offsets:
+            self._pad_at[self._mux_index[pad]] = pad
         self._out_sel = gpio.registers(spec.FUNC_OUT_SEL_CFG, count, signals, write=self._write_out_sel)
         self._in_sel = gpio.registers(spec.FUNC_IN_SEL_CFG, signals, write=self._write_in_sel)
         self._call_reroute = machine.host.wrap(self._reroute)
@@ -189,6 +191,8 @@ class GpioMatrix(Peripheral):
         pad = self._pad_at[index]
         before = self._mux[index]
         self._mux[index] = value
+        if pad == _NONE:
+            return
         if value & ~before & FUN_IE:
             self.made_inputs.value |= 1 << pad
         if (before ^ value) >> MCU_SEL_SHIFT & 7:
