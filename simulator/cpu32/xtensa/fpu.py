@@ -27,6 +27,8 @@ from simulator.cpu32.xtensa.state import FCR, FPU, FR, FSR
 
 _Write = Callable[[Value], None]
 _opcode = partial(Opcode, coprocessor=FPU)
+_LATENCY_CYCLES = 4
+"""Of a multiply-add whose result is needed at once, as in the steps of a division."""
 _CONSTANTS = (0, floats.ONE, 0x4000_0000, 0x3F00_0000)
 _X, _Y, _Z = (f"(f32.reinterpret_i32 {{{number}}})" for number in range(3))
 _DOUBLE_SUM = f"(f64.add (f64.promote_f32 {_X}) (f64.mul (f64.promote_f32 {_Y}) (f64.promote_f32 {_Z})))"
@@ -195,7 +197,7 @@ OPCODES = [
     _opcode("mul.s", "2 A x y z 0", _multiply),
     _opcode("madd.s", "4 A x y z 0", partial(_madd, 0)),
     _opcode("msub.s", "5 A x y z 0", partial(_madd, SIGN)),
-    _opcode("maddn.s", "6 A x y z 0", _maddn),
+    _opcode("maddn.s", "6 A x y z 0", _maddn, _LATENCY_CYCLES),
     _to_integer("round.s", "8", floats.NEAREST, "nearest"),
     _to_integer("trunc.s", "9", floats.TO_ZERO, "trunc"),
     _to_integer("floor.s", "A", floats.DOWN, "floor"),

@@ -44,11 +44,11 @@ class Traps(Core):
         self._latched = config.edge | self._nmi
         self._internal = config.software | config.profiling | sum(1 << line for line in config.timers)
         self.on_exception: list[Callable[[Traps], None]] = []
-        """Called on entering the handler of a cause in CAUSE_NAMES, or of any double exception."""
+        """Called on entering the handler of a cause in CAUSE_NAMES, or of a double exception."""
         self.on_debug: list[Callable[[Traps], None]] = []
         """Called on entering the handler of a BREAK or a watchpoint."""
-        self._entered_exception = machine.host.wrap(lambda: self._tell(self.on_exception))
-        self._entered_debug = machine.host.wrap(lambda: self._tell(self.on_debug))
+        self._entered_exception = machine.host.wrap(self._tell_exception)
+        self._entered_debug = machine.host.wrap(self._tell_debug)
 
     def reset(self) -> None:
         super().reset()
@@ -57,8 +57,12 @@ class Traps(Core):
         for region in range(state.REGIONS):
             self._itlb[region] = self._dtlb[region] = state.BYPASS_CACHE
 
-    def _tell(self, listeners: list[Callable[["Traps"], None]]) -> None:
-        for each in listeners:
+    def _tell_exception(self) -> None:
+        for each in self.on_exception:
+            each(self)
+
+    def _tell_debug(self) -> None:
+        for each in self.on_debug:
             each(self)
 
     # Interrupts

@@ -18,14 +18,18 @@ FLOAT_EDGES = [0, 1, 0x7F_FFFF, 0x80_0000, 0x3F00_0000, 0x3F7F_FFFF, 0x3F80_0000
 FLOAT_EDGES += [0x4F00_0000, 0x4F80_0000, 0x7F7F_FFFF, 0x7F80_0000, 0x7FC0_0000, 0x7F80_0001]
 
 # As libgcc's __divsf3 (f0 = f1 / f2) and __ieee754_sqrtf (f0 = the root of f1) order the ISA's steps.
-DIVIDE = """div0.s f3,f2; nexp01.s f4,f2; const.s f5,1; maddn.s f5,f4,f3; mov.s f6,f3; mov.s f7,f2; nexp01.s f2,f1
-    maddn.s f6,f5,f6; const.s f5,1; const.s f0,0; neg.s f8,f2; maddn.s f5,f4,f6; maddn.s f0,f8,f3; mkdadj.s f7,f1
-    maddn.s f6,f5,f6; maddn.s f8,f4,f0; const.s f3,1; maddn.s f3,f4,f6; maddn.s f0,f8,f6; neg.s f2,f2
+DIVIDE = """
+    div0.s f3,f2; nexp01.s f4,f2; const.s f5,1; maddn.s f5,f4,f3; mov.s f6,f3
+    mov.s f7,f2; nexp01.s f2,f1; maddn.s f6,f5,f6; const.s f5,1; const.s f0,0
+    neg.s f8,f2; maddn.s f5,f4,f6; maddn.s f0,f8,f3; mkdadj.s f7,f1; maddn.s f6,f5,f6
+    maddn.s f8,f4,f0; const.s f3,1; maddn.s f3,f4,f6; maddn.s f0,f8,f6; neg.s f2,f2
     maddn.s f6,f3,f6; maddn.s f2,f4,f0; addexpm.s f0,f7; addexp.s f6,f7; divn.s f0,f2,f6"""
-SQUARE_ROOT = """sqrt0.s f2,f1; const.s f3,0; maddn.s f3,f2,f2; nexp01.s f4,f1; const.s f0,3; addexp.s f4,f0
-    maddn.s f0,f3,f4; nexp01.s f3,f1; neg.s f5,f3; maddn.s f2,f0,f2; const.s f0,0; const.s f6,0; const.s f7,0
-    maddn.s f0,f5,f2; maddn.s f6,f2,f4; const.s f4,3; maddn.s f7,f4,f2; maddn.s f3,f0,f0; maddn.s f4,f6,f2
-    neg.s f2,f7; maddn.s f0,f3,f2; maddn.s f7,f4,f7; mksadj.s f2,f1; nexp01.s f1,f1; maddn.s f1,f0,f0
+SQUARE_ROOT = """
+    sqrt0.s f2,f1; const.s f3,0; maddn.s f3,f2,f2; nexp01.s f4,f1; const.s f0,3
+    addexp.s f4,f0; maddn.s f0,f3,f4; nexp01.s f3,f1; neg.s f5,f3; maddn.s f2,f0,f2
+    const.s f0,0; const.s f6,0; const.s f7,0; maddn.s f0,f5,f2; maddn.s f6,f2,f4
+    const.s f4,3; maddn.s f7,f4,f2; maddn.s f3,f0,f0; maddn.s f4,f6,f2; neg.s f2,f7
+    maddn.s f0,f3,f2; maddn.s f7,f4,f7; mksadj.s f2,f1; nexp01.s f1,f1; maddn.s f1,f0,f0
     neg.s f3,f7; addexpm.s f0,f2; addexp.s f3,f2; divn.s f0,f1,f3"""
 
 
@@ -34,9 +38,8 @@ def log(*registers: str) -> str:
     texts = []
     for register in registers:
         pointer = "a3" if register == "a2" else "a2"
-        texts.append(
-            f"xsr {pointer},misc0; s32i {register},{pointer},0; addi {pointer},{pointer},4; xsr {pointer},misc0"
-        )
+        swap = f"xsr {pointer},misc0"
+        texts.append(f"{swap}; s32i {register},{pointer},0; addi {pointer},{pointer},4; {swap}")
     return "\n" + "\n".join(texts) + "\n"
 
 
@@ -63,7 +66,8 @@ def _window_handlers(size: int) -> str:
 def _high_level(level: int) -> str:
     step = "rsr a3,debugcause; extui a3,a3,3,1; rsr a0,epc6; add a0,a0,a3; addi a0,a0,2; wsr a0,epc6"
     return f"""
-        level{level}: wsr a3,excsave{level}; wsr a0,excsave1; {log_special("ps", f"epc{level}", f"eps{level}")}
+        level{level}: wsr a3,excsave{level}; wsr a0,excsave1
+        {log_special("ps", f"epc{level}", f"eps{level}")}
         {log_special("debugcause") + step if level == 6 else "call0 acknowledge"}
         rsr a0,excsave1; rsr a3,excsave{level}; rfi {level}"""
 
@@ -152,12 +156,18 @@ def _text(name: str, operands: list[int] | list[int | str]) -> str:
     return f"{name} {','.join(map(str, operands))};"
 
 
-ARITHMETIC = """and or xor add addx2 addx4 addx8 sub subx2 subx4 subx8 src mul16u mul16s saltu salt mull quou quos
-    remu rems min max minu maxu moveqz movnez movltz movgez movf movt add.n sll neg abs srl sra nsa nsau mov.n slli
-    srai srli extui sext clamps movi movi.n addi addmi addi.n""".split()
+def _names(text: str) -> list[str]:
+    return text.split()
+
+
+_ARITHMETIC = _names("""
+    and or xor add addx2 addx4 addx8 sub subx2 subx4 subx8 src mul16u mul16s saltu salt mull quou
+    quos remu rems min max minu maxu moveqz movnez movltz movgez movf movt add.n sll neg abs srl sra
+    nsa nsau mov.n slli srai srli extui sext clamps movi movi.n addi addmi addi.n
+""")
 _SHIFT_AMOUNTS = ["ssr", "ssl", "ssa8l", "ssa8b", "ssai"]
-_MEMORY = "l32i.n s32i.n s32nb l8ui s8i l16ui l16si s16i l32i s32i l32ai s32c1i s32ri".split()
-_BOOLEANS = "andb andbc orb orbc xorb any4 all4 any8 all8".split()
+_MEMORY = _names("l32i.n s32i.n s32nb l8ui s8i l16ui l16si s16i l32i s32i l32ai s32c1i s32ri")
+_BOOLEANS = _names("andb andbc orb orbc xorb any4 all4 any8 all8")
 _BRANCHES = [name for name, (_, fields) in OPCODES.items() if name[0] == "b" and fields[-1][:2] == "to"]
 _MAC16 = [name for name in OPCODES if name.count(".") > 1 or name in ("ldinc", "lddec")]
 
@@ -165,7 +175,7 @@ _MAC16 = [name for name in OPCODES if name.count(".") > 1 or name in ("ldinc", "
 def _integer_step(writer: _Writer, name: str) -> str:
     operands, choose = writer.operands(name), writer.random
     text = writer.fill(*operands)
-    if name in ARITHMETIC:
+    if name in _ARITHMETIC:
         amount = choose.choice(_SHIFT_AMOUNTS)
         text += _text(amount, writer.operands(amount))
         if name in ("srl", "sra"):  # QEMU gets a shift by 32 wrong if it has seen what set SAR.
@@ -205,18 +215,20 @@ def _integer_step(writer: _Writer, name: str) -> str:
 def integers(seed: int) -> str:
     """Each integer instruction that QEMU's core has, a few times, with random registers and values."""
     writer = _Writer(seed)
-    names = 3 * (ARITHMETIC + _MEMORY + _BOOLEANS + _BRANCHES + ["loop", "loopnez", "loopgtz"]) + _MAC16
+    names = 3 * (_ARITHMETIC + _MEMORY + _BOOLEANS + _BRANCHES + ["loop", "loopnez", "loopgtz"]) + _MAC16
     writer.random.shuffle(names)
     scratch = f"li a2,{DATA};" + "".join(f"{writer.fill(3)} s32i a3,a2,{4 * word};" for word in range(256))
     factors = "".join(f"{writer.fill(3)} wsr a3,m{number};" for number in range(4))
     return scratch + factors + "\n".join(_integer_step(writer, name) for name in names)
 
 
-_FLOAT_RESULTS = """add.s sub.s mul.s madd.s msub.s mov.s abs.s neg.s const.s moveqz.s movnez.s movltz.s movgez.s
-    movf.s movt.s float.s ufloat.s""".split()
-_INTEGER_RESULTS = "round.s trunc.s floor.s ceil.s utrunc.s".split()
-_COMPARISONS = "un.s oeq.s ueq.s olt.s ult.s ole.s ule.s".split()
-_FLOAT_MEMORY = "lsi lsip ssi ssip lsx lsxp ssx ssxp".split()
+_FLOAT_RESULTS = _names("""
+    add.s sub.s mul.s madd.s msub.s mov.s abs.s neg.s const.s moveqz.s movnez.s movltz.s movgez.s
+    movf.s movt.s float.s ufloat.s
+""")
+_INTEGER_RESULTS = _names("round.s trunc.s floor.s ceil.s utrunc.s")
+_COMPARISONS = _names("un.s oeq.s ueq.s olt.s ult.s ole.s ule.s")
+_FLOAT_MEMORY = _names("lsi lsip ssi ssip lsx lsxp ssx ssxp")
 
 
 def _float_step(writer: _Writer, name: str) -> str:

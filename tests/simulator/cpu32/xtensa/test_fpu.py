@@ -1,4 +1,4 @@
-"""The FPU against exact arithmetic. QEMU takes a short cut through division, so it checks only the results."""
+"""The FPU against exact arithmetic. QEMU takes a short cut through division and roots."""
 
 import ctypes
 import math
