@@ -191,7 +191,7 @@ def _command(context: BuildContext, unit: Unit, includes: Sequence[Path] | None,
     added = _added_flags(context, unit)
     if context.target.is_wasm:
         # Read as C, a file of assembly passes only if its conditions leave nothing of it.
-        own = clang.flags_for(context, unit.source, unit.text or b"", language, added)
+        own = clang.flags_for(context, unit.source, language, added)
         return [
             program,
             arguments[0],

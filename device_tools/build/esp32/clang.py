@@ -64,18 +64,13 @@ _HARMLESS_ASSEMBLY = re.compile(
     rb'\w+\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*(?:"(?:nop|\\[nt]|[ ;])*"\s*)+[:)]', re.IGNORECASE
 )
 _OPENED = re.compile(r"^\.* (?=\S)(.+)\n", re.MULTILINE)
-_OWN_LED = re.compile(rb"\b(?:int|byte|u?int\d+_t|char|auto)\s+LED_BUILTIN\s*=")
 _NOT_FOUND = re.compile(r"(?:fatal )?error: '(.+?)' file not found.*")
 
 
-def flags_for(
-    context: BuildContext, source: Path, text: bytes, language: str, added: Sequence[str]
-) -> list[str]:
-    """`text` is the sketch's, and `added` are the project's own flags."""
+def flags_for(context: BuildContext, source: Path, language: str, added: Sequence[str]) -> list[str]:
+    """`added` are the project's own flags."""
     shaping = _shaping_flags(context, language, added)
     flags = [*shaping, *_MESSAGES, *(f"-Wno-{name}" for name in _QUIET.split())]
-    if _OWN_LED.search(text):
-        flags.append("-DSIM_OWN_LED_BUILTIN")
     if language == "cpp":
         flags += ["-include-pch", str(_precompiled_file(context, shaping)), "-Xclang", "-fno-validate-pch"]
     if language == "c" and source.parent in _RUNTIME:

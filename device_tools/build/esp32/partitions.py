@@ -31,6 +31,8 @@ _SCHEMES = {
     "fatflash": (0x200000, 0),
     "app3M_fat9M_16MB": (0x300000, 0),
     "large_spiffs_16MB": (0x480000, 0x6E0000),
+    "esp_sr_16": (0x300000, 0x600000),
+    "rainmaker": (0x1E0000, 0),
     "max_app_8MB": (0x7E0000, 0),
 }
 _SIZE = re.compile(r"(0x[0-9a-f]+|\d+)([km]?)", re.IGNORECASE)

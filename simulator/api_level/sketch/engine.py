@@ -128,7 +128,7 @@ class SketchEngine(ApiLevelEngine):
         return Metered(self.image, self.block_ns)
 
     def locate(self, offsets: Sequence[int]) -> Position | None:
-        return self._lines.position(list(map(self.metered.original, offsets)))
+        return self._lines.place_calls(list(map(self.metered.original, offsets)))
 
     def placed(self, error: SimulatorError, position: Position | None) -> SimulatorError:
         """The error, with the source lines after its message."""

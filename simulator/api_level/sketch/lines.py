@@ -44,7 +44,7 @@ class SketchLines(DebugInfo):
                 break
         return found
 
-    def position(self, offsets: Sequence[int]) -> Position | None:
+    def place_calls(self, offsets: Sequence[int]) -> Position | None:
         """Of the runtime's own calls, it keeps only those that the program made."""
         found = [each for offset in offsets for each in self._at(offset - self._image.code_offset)]
         found = [each for each in found if each.file]

@@ -11,6 +11,7 @@
 // _dtoa_r with the calls down to the allocator.
 #define FORMAT_STACK_BYTES (784 + 192)
 #define FLOAT_STACK_BYTES (144 + 7 * 32)
+#define MOST_ASIDE_BYTES 4096
 
 // It has no zero byte, so that the end of a string changes it.
 const uintptr_t __stack_chk_guard = 0xA5C3E197;
@@ -56,9 +57,21 @@ static void use_stack_for(const char *format) {
   sim_use_stack(FORMAT_STACK_BYTES + has_float * FLOAT_STACK_BYTES);
 }
 
+// Sketches append with sprintf(text, "%s...", text), which works with newlib. musl would empty the text first.
+__attribute__((noinline)) static int format_aside(char *to, size_t room, const char *format, va_list arguments) {
+  char aside[sim_earlier(room, MOST_ASIDE_BYTES) + 1];
+  va_list copy;
+  va_copy(copy, arguments);
+  int length = vsnprintf(aside, sizeof aside - 1, format, copy);
+  va_end(copy);
+  if (length < 0 || length >= MOST_ASIDE_BYTES) return vsnprintf(to, sim_earlier(room, INT_MAX), format, arguments);
+  memcpy(to, aside, sim_earlier(length + 1, room));
+  return length;
+}
+
 int sim_format(char *to, size_t room, size_t most, const char *format, va_list arguments) {
   use_stack_for(format);
-  int length = vsnprintf(to, sim_earlier(sim_earlier(room, most), INT_MAX), format, arguments);
+  int length = format_aside(to, sim_earlier(room, most), format, arguments);
   size_t bytes = sim_earlier(length + 1u, most);
   if (bytes > room) sim_overrun(bytes, room);
   return length;

@@ -66,6 +66,7 @@ def test_a_fault_of_memory_is_reported_with_its_line(rig, case, cause):
     [
         ("nests_a_little", "151 151"),
         ("fits_exactly", "abcdefg 9 1234567"),
+        ("appends_with_sprintf", "a,0"),
         ("prints_float_in_usual_task", "20.5"),
         ("prints_plainly_in_small_task", "20.50"),
         ("largest_block", "1 1 0 1"),

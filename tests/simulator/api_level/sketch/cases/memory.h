@@ -162,6 +162,12 @@ CASE(fits_exactly) {
   say(snprintf(text, sizeof text, "%d", 123456789 + flag)), say(text);
 }
 
+CASE(appends_with_sprintf) {
+  char text[16] = "a";
+  sprintf(text, "%s,%d", text, flag);
+  say(text);
+}
+
 CASE(prints_float_in_usual_task) {
   spawn([](void *) { Serial.printf("%.1f", 20.5 + flag); vTaskDelete(NULL); }, 2, "sensor", 2048);
 }
