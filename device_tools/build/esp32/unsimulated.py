@@ -58,6 +58,8 @@ def _lacking(diagnostic: Diagnostic) -> str | None:
     message = diagnostic.message
     if (diagnostic.file or "").lower().endswith(".s"):
         return "Xtensa or RISC-V assembly"
+    if re.search(r"NimBLE[^/\\]*[/\\]src[/\\]", diagnostic.file or ""):
+        return "Bluetooth"
     if missing := re.match(r"(.+): No such file or directory", message):
         return missing[1] if is_header_of_the_core(missing[1]) else None
     if unknown := UNKNOWN_NAME.search(message):
