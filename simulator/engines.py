@@ -86,9 +86,8 @@ def install_esp(
     elf: Path | None = None,
     project: Path | None = None,
     origins: Origins | None = None,
-    micropython: Program | None = None,
 ) -> None:
-    """Boots an ESP32's whole flash. `micropython` has the files on it, if its application is MicroPython."""
+    """Boots an ESP32's whole flash from its mask ROM."""
     from simulator.esp32.engine import Esp32Engine
 
     def make_engine(listener: Listener) -> Engine:
@@ -105,6 +104,13 @@ def install_esp(
         )
 
     part.install(make_engine)
+
+
+def esp_flash_of(engine: Engine) -> bytes | None:
+    """What is now in the flash of an engine that runs an ESP32's image. None for any other."""
+    from simulator.esp32.engine import Esp32Engine
+
+    return bytes(engine.flash) if isinstance(engine, Esp32Engine) else None
 
 
 def install_micropython(part: BoardPart, program: Program) -> None:

@@ -24,6 +24,9 @@ def shared_cache(tmp_path_factory):
         patch.setenv("AILY_LEX_CACHE", os.environ.get("AILY_LEX_TEST_CACHE") or str(root / "cache"))
         # Nothing listens on this port, so no test can download Espressif's files from their real address.
         patch.setenv("AILY_LEX_GITHUB_MIRROR", "http://127.0.0.1:1")
+        # Nor does a test find the ROM of an installed toolchain.
+        if "AILY_LEX_ESP_ROMS" not in os.environ:
+            patch.setenv("AILY_LEX_ESP_ROMS", str(tmp_path_factory.mktemp("no-roms")))
         yield
 
 

@@ -16,14 +16,14 @@ from device_tools.flash.esp_plan import EspPlan, plan_binary, plan_flasher_args
 from device_tools.flash.result import FlashResult
 from device_tools.project import Kind, Project
 from device_tools.project.firmware import Choice, choose_firmware
-from device_tools.project.kind import FLASHER_ARGS, firmware_kind
+from device_tools.project.kind import firmware_kind
 from device_tools.support.project_files import find_file, require_inside
 from device_tools.support.upload_progress import Progress
 from simulator.boards.catalog import Board, known_board
 from simulator.boards.esp32 import ESP32
 from simulator.errors import InputError
 from simulator.images.avr_image import require_built_for
-from simulator.images.firmware import SUFFIXES, read_firmware
+from simulator.images.firmware import FLASHER_ARGS, SUFFIXES, read_firmware
 from simulator.support.job import Job
 
 Upload = Callable[[str, Progress], FlashResult]
@@ -90,7 +90,8 @@ def project_upload(
     if is_avr(name):
         return _avr(result.firmware, name, baud or _own_speed(project), result.mcu), result
     # The build's folder is in the cache, which is outside the job's folders.
-    return _esp(plan_binary(result.firmware, Job()), name, baud), result
+    plan = plan_flasher_args if result.firmware.name == FLASHER_ARGS else plan_binary
+    return _esp(plan(result.firmware, Job()), name, baud), result
 
 
 def _noting(upload: Upload, note: str, port: str, progress: Progress) -> FlashResult:

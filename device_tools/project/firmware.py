@@ -10,13 +10,17 @@ from device_tools.project.firmware_files import INCLUDED_SUFFIXES
 from device_tools.project.load import Project
 from device_tools.project.sketches import CHIP_SUFFIXES, TAB_SUFFIXES
 from device_tools.support.walk import walk
+from simulator.images.firmware import FLASHER_ARGS
 from simulator.support.job import Job
 
 CHECKOUT_S = 1.0
 """A checkout writes its files within this time, in any order. A source that is newer by more was edited."""
 
 _SOURCE_SUFFIXES = (*TAB_SUFFIXES, ".abi", *INCLUDED_SUFFIXES)
-_BUILD_SETTINGS = ("platformio.ini", "sketch.yaml", "sketch.yml", "libraries.txt")
+_BUILD_SETTINGS = (
+    *("platformio.ini", "sketch.yaml", "sketch.yml", "libraries.txt"),
+    *("cmakelists.txt", "sdkconfig", "sdkconfig.defaults"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,13 @@ class Choice:
     elf: Path | None = None
     why_not: str = ""
     """Why a named file that exists is not the one."""
+    is_given: bool = False
+    """Whether the caller named the image, and not wokwi.toml."""
 
     def title(self, project: Project, how: str) -> str:
         """A phrase for reports. `how` says what is done with sources, as in "built for the Arduino Uno"."""
+        if self.image and self.is_given:
+            return f"{shown(self.image, project.folder)}, as given"
         if self.image:
             return f"{shown(self.image, project.circuit_folder)}, named in wokwi.toml"
         return f"{_sources_title(project)}, {how}" + (f" ({self.why_not})" if self.why_not else "")
@@ -85,7 +93,9 @@ def _why_not(image: Path, project: Project, suffixes: Collection[str]) -> str:
         return "is not the file that was asked for"
     if project.is_for_other_board:
         return "is for the project's own board"
-    built_s = image.stat().st_mtime
+    # ESP-IDF writes its list once, before it compiles.
+    built = [image, *image.parent.glob("*.bin")] if image.name.lower() == FLASHER_ARGS else [image]
+    built_s = max(each.stat().st_mtime for each in built)
     for source in _sources(project):
         if source.stat().st_mtime > built_s + CHECKOUT_S:
             return f"is older than {shown(source, project.circuit_folder)}"

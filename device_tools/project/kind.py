@@ -3,10 +3,7 @@
 from enum import Enum, auto
 from pathlib import Path
 
-from simulator.images.firmware import SUFFIXES
-
-FLASHER_ARGS = "flasher_args.json"
-"""ESP-IDF's list of the files to flash, with their addresses."""
+from simulator.images.firmware import FLASHER_ARGS, SUFFIXES, is_esp_image
 
 
 class Kind(Enum):
@@ -19,7 +16,7 @@ class Kind(Enum):
     WASM = auto()
     """An ESP32 sketch that was built for the simulator."""
     BINARY = auto()
-    """A .bin or .uf2 file, or a flasher_args.json. Only a real chip runs it."""
+    """A .bin or .uf2 file, or a flasher_args.json."""
 
     @property
     def is_firmware(self) -> bool:
@@ -35,7 +32,9 @@ _BY_SUFFIX = {
 
 
 def firmware_kind(path: Path) -> Kind | None:
-    """The kind of a firmware file, by its name. None for a folder or any other file."""
+    """The kind of a firmware file, by its name if that tells. None for a folder or any other file."""
     if path.is_dir():
         return None
+    if not path.suffix and is_esp_image(path):
+        return Kind.HEX_OR_ELF
     return Kind.BINARY if path.name.lower() == FLASHER_ARGS else _BY_SUFFIX.get(path.suffix.lower())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from device_tools.errors import ProjectError
-from device_tools.project import layout, micropython, sketches
+from device_tools.project import esp_idf, layout, micropython, sketches
 from device_tools.project.board_names import board_of_diagram, same_board
 from device_tools.project.kind import Kind, firmware_kind
 from device_tools.project.layout import NOT_SKETCHES
@@ -21,7 +21,7 @@ from device_tools.support.yaml_settings import yaml_setting
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import DEFAULT_BOARD
 from simulator.circuit.diagram import Diagram, read_diagram
-from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES
+from simulator.images.firmware import ESP32_SUFFIXES, SUFFIXES, is_esp_image
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _OTHER_KINDS = {
     "sdkconfig": "ESP-IDF",
     "sdkconfig.defaults": "ESP-IDF",
 }
+_RUN_ITS_IMAGE = " To simulate it, name its ESP32 image in wokwi.toml or with --firmware."
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,18 @@ class Project:
         )
 
     @cached_property
+    def is_idf(self) -> bool:
+        """Whether idf.py builds it. PlatformIO builds one that also has a platformio.ini."""
+        is_other = self.named_tab or self.file("platformio.ini")
+        return not is_other and esp_idf.is_idf_project(self.folder, self.job)
+
+    @property
+    def needs_own_toolchain(self) -> bool:
+        """Whether it is written for ESP-IDF, so that only the user's own tools can build it."""
+        frameworks = self.environment.values("framework") if self.environment else ()
+        return self.is_idf or any(each.text.lower() == "espidf" for each in frameworks)
+
+    @cached_property
     def board(self) -> Setting:
         """From the caller, else the project's files, else the diagram. Only a file's has a place."""
         if self.given_board:
@@ -192,6 +205,8 @@ class Project:
             return self.aily.board
         if self.environment and self.environment.board:
             return self.environment.board
+        if self.is_idf:
+            return esp_idf.configured_board(self.folder, self.job) or self.drawn_board or Setting("esp32", "")
         for folder in dict.fromkeys((self._home, self.folder)):
             file = find_file(folder, "sketch.yaml", self.job) or find_file(folder, "sketch.yml", self.job)
             if file and file.is_file() and (fqbn := yaml_setting(file, "default_fqbn")):
@@ -207,7 +222,7 @@ class Project:
         home = micropython.find_home(self.folder, self.job)
         if self.aily:
             return self.folder if self.aily.is_micropython else None
-        if self.named_tab:
+        if self.named_tab or self.is_idf:
             return None
         if home is None:
             is_bare = self.path.is_dir() and not self.code and micropython.is_own_image(self.wokwi.firmware)
@@ -228,6 +243,9 @@ class Project:
         if self.aily:
             return self.aily.code
         job, environment = self.job, self.environment
+        if self.is_idf:
+            main = require_inside(self.folder / "main", job)
+            return Code(self.folder, (), tuple(sketches.sources_in(main, job, recursive=True)))
         named = self.named_tab
         if named and sketches.stands_alone(named, sketches.tabs_in(self.folder, job)):
             return Code(self.folder, (named,))
@@ -280,6 +298,8 @@ class Project:
     def require_buildable(self) -> None:
         if self.environment:
             self.environment.require_arduino()
+        if self.is_idf:
+            raise ProjectError(f"{self.folder} is an ESP-IDF project, which is built only for the chip.")
         if not self.code:
             raise ProjectError(self.why_no_code())
 
@@ -294,7 +314,7 @@ class Project:
             return f"{self.folder} is a MicroPython project, which has nothing to compile into firmware."
         for name, kind in _OTHER_KINDS.items():
             if file := self.file(name):
-                return f"{file} makes this a project in {kind}, which is not built or simulated."
+                return f"{file} makes this a project in {kind}, which is not built here." + _RUN_ITS_IMAGE
         inner = ", ".join(folder.name for folder in layout.inner_projects(self.folder, self.job)[:10])
         hint = f" These folders in it are sketches: {inner}." if inner else ""
         if scripts := sorted(file.name for file in self.folder.glob("*.py")):
@@ -311,7 +331,9 @@ class Project:
     @cached_property
     def _home(self) -> Path:
         """Where the code starts: the project's folder or, below Wokwi's files, one folder down."""
-        if any(layout.holds_code(each, self.job) for each in (self.folder, self.folder / "src")):
+        if self.is_idf or any(
+            layout.holds_code(each, self.job) for each in (self.folder, self.folder / "src")
+        ):
             return self.folder
         if not (self._diagram_file or self.file("diagram.json") or self.file("wokwi.toml")):
             return self.folder
@@ -362,7 +384,7 @@ def load_project(
         is_known = path.name.lower().endswith(
             (*sketches.TAB_SUFFIXES, *SUFFIXES, *ESP32_SUFFIXES, ".py", *_PROJECT_FILES)
         )
-        if not path.is_dir() and not (path.is_file() and is_known):
+        if not path.is_dir() and not (path.is_file() and (is_known or is_esp_image(path))):
             raise ProjectError(f"{path} is not a sketch. Give a project's folder, or an .ino or .py file.")
         return Project(Path(target), job, board, diagram, folders)
     except (OSError, ValueError, RuntimeError) as error:

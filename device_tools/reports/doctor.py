@@ -13,6 +13,13 @@ from device_tools.build.report import describe
 from device_tools.build.target import find_compiler, find_core, select_target
 from device_tools.errors import ToolchainError
 from device_tools.flash.avrdude import INSTALL_ADVICE, find_avrdude
+from device_tools.simulate.esp_files import (
+    MIRROR_VARIABLE,
+    ROM_ARCHIVE,
+    ROM_NAMES,
+    ROMS_VARIABLE,
+    installed_rom,
+)
 from device_tools.support.extras import install_line
 from device_tools.support.snapshot import Snapshot
 from device_tools.support.sources import subfolders
@@ -49,11 +56,26 @@ def examine() -> list[Finding]:
     if all(finding.ok for finding in findings):
         findings.append(_check("Trial build", _trial, install))
     ziglang = _check("ziglang", _ziglang, f"Install it with: {install_line('esp32')}")
-    return [*findings, *(replace(each, is_needed=False) for each in (ziglang, *_for_real_boards()))]
+    return [*findings, *(replace(each, is_needed=False) for each in (ziglang, _roms(), *_for_real_boards()))]
 
 
 def _ziglang() -> str:
     return f"{find_zig().parent}, for ESP32 sketches in the simulator"
+
+
+def _roms() -> Finding:
+    def look() -> str:
+        roms = {chip: installed_rom(chip) for chip in ROM_NAMES}
+        if lacking := [ROM_NAMES[chip][0] for chip, rom in roms.items() if not rom]:
+            raise ToolchainError(f"not found: {', '.join(lacking)}. Only real ESP32 images need them.")
+        folders = dict.fromkeys(str(rom.parent) for rom in roms.values() if rom)
+        return f"{' and '.join(folders)}, for real ESP32 images"
+
+    remedy = (
+        f"They are downloaded at the first need, from GitHub or from the mirror in {MIRROR_VARIABLE}.\n"
+        f"Or set {ROMS_VARIABLE} to a folder with them, or with Espressif's {ROM_ARCHIVE.name}."
+    )
+    return _check("ESP32 ROMs", look, remedy)
 
 
 def _for_real_boards() -> list[Finding]:

@@ -15,7 +15,6 @@ from device_tools.serving.esp import EspChip
 from device_tools.serving.micropython import MicroPythonChip, wants_micropython
 from device_tools.serving.pacer import Pacer
 from device_tools.serving.port import Port
-from device_tools.serving.sketch import SketchChip
 from device_tools.serving.tcp import TcpPort
 from device_tools.simulate.device import SimulatedDevice
 from device_tools.simulate.prepare import Prepared, prepare
@@ -25,6 +24,7 @@ from simulator.circuit.board import BoardPart
 from simulator.circuit.circuit import Circuit
 from simulator.errors import InputError, SimulatorError, nearest
 from simulator.parts.assemble import assemble
+from simulator.support.job import Job
 
 Transport = Literal["socket", "rfc2217", "pty"]
 Source = Board | Target | Prepared | Circuit
@@ -38,9 +38,13 @@ class ServedCircuit:
     Time starts with the first port.
 
     `on_note` is called on the serving thread, so it must neither block nor call back.
+    With a `job`, the ROM that an ESP32 needs to run an upload is downloaded if it is not installed.
     """
 
-    def __init__(self, source: Source, *, on_note: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self, source: Source, *, on_note: Callable[[str], None] | None = None, job: Job | None = None
+    ) -> None:
+        self.job = job
         source = _resolve(source)
         self.notes: deque[str] = deque(maxlen=KEPT_NOTES)
         """The latest sentences on losses, crashes and refusals."""
@@ -142,7 +146,13 @@ class ServedBoard:
                 index, self.id = self.served_circuit.claim(part)
                 self.board, self._part = self.served_circuit.boards[self.id]
                 config = ChipConfig(
-                    self.board, self._part, self._send, self._note, boot_wait_s, bootloader_baud
+                    self.board,
+                    self._part,
+                    self._send,
+                    self._note,
+                    boot_wait_s,
+                    bootloader_baud,
+                    self.served_circuit.job,
                 )
                 self._chip = _chip_for(config, micropython=micropython)
                 self._port = _port_for(transport, self._chip, self._note, port)
@@ -258,7 +268,7 @@ def _chip_for(config: ChipConfig, *, micropython: bool) -> ServedChip:
     if config.board.mcu in BOOTLOADERS:
         return AvrChip(config)
     if config.board.mcu in ESP_CHIPS:
-        return SketchChip(config) if config.part and config.part.engine else EspChip(config)
+        return EspChip(config)
     raise InputError(f"The {config.board.title} cannot be served: its bootloader is not simulated.")
 
 

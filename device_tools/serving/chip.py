@@ -7,6 +7,7 @@ from simulator.boards.catalog import Board
 from simulator.circuit.board import BoardPart
 from simulator.engine import Engine
 from simulator.errors import SimulatorError
+from simulator.support.job import Job
 
 BOOT_WAIT_S = 0.75
 """avrdude first wants silence, and greets the bootloader 0.55 s after it opens the port."""
@@ -24,6 +25,8 @@ class ChipConfig:
     note: Callable[[str], None]
     boot_wait_s: float
     bootloader_baud: int | None
+    job: Job | None = None
+    """With one, an ESP32's ROM may be downloaded."""
 
 
 class ServedChip:
@@ -60,6 +63,9 @@ class ServedChip:
 
     def opened(self, *, has_lines: bool) -> None:
         """A program has opened the port. With `has_lines`, `set_lines` follows if it sets DTR or RTS."""
+
+    def closed(self) -> None:
+        """That program has closed it."""
 
     def set_lines(self, *, dtr: bool, rts: bool) -> None:
         """True is asserted."""

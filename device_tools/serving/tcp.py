@@ -89,10 +89,13 @@ class TcpPort(Port):
             return False
         except OSError:
             self._hang_up()
+            self.chip.closed()
             return False
         self._is_client_sending = bool(data)
         if data:
             self._received(data)
+        else:
+            self.chip.closed()
         return bool(data)
 
     def _write(self, data: bytearray) -> int:

@@ -85,6 +85,7 @@ class TerminalPort(Port):
 
     def _hang_up(self) -> None:
         self._closed()
+        self.chip.closed()
         # What the last reader left is not for the next.
         with suppress(OSError, termios.error), open(self.url, "rb", 0, opener=_open_quietly) as slave:
             termios.tcflush(slave, termios.TCIFLUSH)

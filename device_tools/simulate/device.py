@@ -16,8 +16,8 @@ from simulator.circuit.island import Island, Solution
 from simulator.circuit.nets import Diode, Net, Pin
 from simulator.circuit.waveform import Pulses
 from simulator.engine import Engine
-from simulator.engines import install_firmware
-from simulator.errors import InputError
+from simulator.engines import esp_flash_of, install_esp, install_firmware
+from simulator.errors import InputError, NotSimulated
 from simulator.images.firmware import is_esp_image
 from simulator.position import Origins, Position
 from simulator.support.job import Job
@@ -25,6 +25,7 @@ from simulator.support.job import Job
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from device_tools.simulate.tracebacks import TracebackWatch
     from simulator.network.station import Station
 
 SLICE_NS = 200_000_000
@@ -51,6 +52,7 @@ class SimulatedDevice:
         self.stuck: list[str] = []
         """Where the programs were stuck, as of the last `finish`."""
         self._waited_ns = circuit.now_ns
+        self._tracebacks: TracebackWatch | None = None
 
     @property
     def _engine(self) -> Engine:
@@ -84,18 +86,28 @@ class SimulatedDevice:
         """`micropython` has the files to put on the flash of a MicroPython image."""
         if not is_esp_image(firmware):
             install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
+            self._tracebacks = None
             return
-        from device_tools.simulate.esp_image import install_image
+        from device_tools.simulate.esp_image import load_image
 
         # A build lies in the cache, which is outside the job's folders.
-        job = replace(self.job, folders=None)
-        install_image(self.board, firmware, job, elf, project, origins, micropython)
+        image = load_image(firmware, replace(self.job, folders=None), board=self.board.board, elf=elf)
+        flash = image.flash.with_files(micropython.files) if micropython else image.flash
+        install_esp(self.board, flash.contents(), image.rom, elf=image.elf, project=project, origins=origins)
+        self._tracebacks = None
+        if image.flash.micropython_version:
+            from device_tools.simulate.tracebacks import TracebackWatch
+
+            self._tracebacks = TracebackWatch(micropython or Program())
+            self.board.on_serial.append(self._tracebacks.feed)
 
     def position(self) -> Position | None:
         return self._engine.position()
 
     def reset(self) -> None:
         self._engine.reset()
+        if self._tracebacks:
+            self._tracebacks.forget()
         if self.circuit.has_network:
             self.circuit.network.discard_unmatched()
         self.circuit.clock.advance(self.now_ns)
@@ -111,6 +123,7 @@ class SimulatedDevice:
 
         def is_done() -> bool:
             self.job.raise_if_cancelled()
+            self._raise_if_uncaught()
             return until.is_met()
 
         with self._alerts(until):
@@ -122,6 +135,10 @@ class SimulatedDevice:
                 self._waited_ns = self.now_ns if is_met else next_ns
                 if is_met or next_ns == end_ns:
                     return is_met
+
+    def _raise_if_uncaught(self) -> None:
+        if self._tracebacks:
+            self._tracebacks.raise_if_crashed()
 
     @contextmanager
     def _alerts(self, until: Until) -> Iterator[None]:
@@ -181,9 +198,14 @@ class SimulatedDevice:
         for engine in (self._engine, *(each.engine for each in self.circuit.boards)):
             if isinstance(engine, ApiLevelEngine):
                 return engine.station
+        if esp_flash_of(self._engine):
+            raise NotSimulated(
+                "WiFi finds no network on the chip engine. Run the sources with --target sim to use one."
+            )
         raise InputError(f"The {self.board.board.title} has no WiFi, so it is on no network.")
 
     def finish(self) -> None:
+        self._raise_if_uncaught()
         sentences = (board.engine.stuck() for board in self.circuit.boards if board.engine)
         self.stuck = list(filter(None, sentences))
         after_run(self.circuit)

@@ -8,17 +8,13 @@ from pathlib import Path
 from device_tools.flash.esp_plan import EspPlan, listed_files, plan_flasher_args, plan_image, read_binary
 from device_tools.simulate.esp_files import find_bootloader, find_rom
 from device_tools.support.project_files import find_file, require_inside
-from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import Board, find_board
-from simulator.circuit.board import BoardPart
-from simulator.engines import install_esp
 from simulator.errors import InputError
 from simulator.images.elf import Elf, machine_of
 from simulator.images.esp_elf import chip_of_elf, describes, image_of_elf, is_loaded_by_rom
-from simulator.images.esp_flash import SIMULATED_CHIPS, EspFlash, default_table
+from simulator.images.esp_flash import EspFlash, default_table
 from simulator.images.esp_format import ERASED, Image, read_image, read_table, with_flash_size
-from simulator.images.firmware import FLASHER_ARGS
-from simulator.position import Origins
+from simulator.images.firmware import ESP32_IMAGE_CHIPS, FLASHER_ARGS
 from simulator.support.job import Job
 
 _BOOTLOADER_NAMES = ("{stem}.bootloader.bin", "bootloader.bin", "bootloader/bootloader.bin")
@@ -67,29 +63,6 @@ def load_image(file: Path, job: Job, *, board: Board | None = None, elf: Path | 
     return EspImage(flash, find_rom(chip, job), own_elf, supplied)
 
 
-def install_image(
-    part: BoardPart,
-    file: Path,
-    job: Job,
-    elf: Path | None,
-    project: Path | None,
-    origins: Origins | None,
-    micropython: Program | None,
-) -> None:
-    image = load_image(file, job, board=part.board, elf=elf)
-    flash = image.flash.with_files(micropython.files) if micropython else image.flash
-    program = (micropython or Program()) if flash.micropython_version else None
-    install_esp(
-        part,
-        flash.contents(),
-        image.rom,
-        elf=image.elf,
-        project=project,
-        origins=origins,
-        micropython=program,
-    )
-
-
 @contextmanager
 def _naming(file: Path) -> Iterator[None]:
     """Makes a message of a clause that says what is wrong with the file."""
@@ -100,8 +73,8 @@ def _naming(file: Path) -> Iterator[None]:
 
 
 def _require_simulated(chip: str) -> None:
-    if chip not in SIMULATED_CHIPS:
-        raise InputError(f"it is for an {chip}, and only images for {', '.join(SIMULATED_CHIPS)} are run")
+    if chip not in ESP32_IMAGE_CHIPS:
+        raise InputError(f"it is for an {chip}, and only images for {', '.join(ESP32_IMAGE_CHIPS)} are run")
 
 
 def _read(file: Path) -> bytes:

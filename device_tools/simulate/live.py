@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from device_tools.build.result import BuildTarget
 from device_tools.device import Until
 from device_tools.project.firmware_files import fingerprints
 from device_tools.scenarios.network_steps import STIMULI, Stimulus
@@ -42,10 +43,13 @@ class LiveSimulation:
         *,
         board: str | None = None,
         libraries: Sequence[Path] = (),
+        build_target: BuildTarget | None = None,
         job: Job | None = None,
     ) -> None:
         """Raises BuildFailed or WiringError."""
-        prepared = self.prepared = prepare(target, board=board, libraries=libraries, job=job)
+        prepared = self.prepared = prepare(
+            target, board=board, libraries=libraries, build_target=build_target, job=job
+        )
         self._folder = prepared.folder
         self._folders = (prepared.folder, *(prepared.build.libraries if prepared.build else ()))
         self._prebuilt = () if prepared.build else (prepared.firmware,)

@@ -1,24 +1,26 @@
 """Turns a project or a firmware file into all that a simulation needs: a board, firmware and a diagram."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from device_tools.blocks.problems import MAX_TOLD
-from device_tools.build.result import BuildFailed, BuildResult
+from device_tools.build.result import BuildFailed, BuildResult, BuildTarget
 from device_tools.errors import ProjectError
 from device_tools.project import Kind, PathLike, Project, Target, load_project
-from device_tools.project.firmware import Choice, choose_firmware, shown
+from device_tools.project.firmware import Choice, choose_firmware
+from device_tools.project.kind import firmware_kind
 from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulate.device import SimulatedDevice
-from device_tools.support.project_files import Setting, find_file
+from device_tools.support.project_files import Setting, find_file, require_inside
 from simulator.api_level.micropython.program import VERSION, Program
 from simulator.boards.catalog import DEFAULT_BOARD, Board, find_board, known_board
 from simulator.circuit.diagram import Diagram
 from simulator.engines import import_engine, install_micropython
 from simulator.errors import InputError
-from simulator.images.firmware import SUFFIXES
+from simulator.images.firmware import ESP32_IMAGE_CHIPS, FLASHER_ARGS, SUFFIXES, is_esp_image
 from simulator.parts.assemble import assemble
 from simulator.support.job import Job
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from simulator.parts.custom_chip import ChipDesign
 
 _ON_THE_API = "on the simulated Arduino API"
+_ON_THE_MACHINE_API = "with simulated machine modules"
+_ON_THE_CHIP = "on the chip engine"
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Prepared:
     omissions: tuple[str, ...] = ()
     """What the project asks for and the build did not do. Each run reports them with the wiring's faults."""
     micropython: Program | None = None
-    """With it, `firmware` is the folder or the file that it was read from."""
+    """With it, `firmware` is the folder or the file that it was read from, or the image to put it on."""
     chips: Mapping[str, "ChipDesign"] = field(default_factory=dict)
     """The custom chips, by their type in the diagram."""
     firmware_title: str = ""
@@ -67,12 +71,19 @@ class Prepared:
         for omission in self.omissions:
             circuit.warn(omission)
         device = SimulatedDevice(circuit, on_serial=on_serial, job=job)
-        if self.micropython:
+        if self.micropython and not is_esp_image(self.firmware):
             install_micropython(device.board, self.micropython)
             return device
         origins = self.build.origins if self.build else None
         fqbn = self.build.fqbn if self.build else self.board_name
-        device.flash(self.firmware, elf=self.elf, project=self.folder, origins=origins, fqbn=fqbn)
+        device.flash(
+            self.firmware,
+            elf=self.elf,
+            project=self.folder,
+            origins=origins,
+            fqbn=fqbn,
+            micropython=self.micropython,
+        )
         return device
 
 
@@ -83,45 +94,103 @@ def prepare(
     libraries: Sequence[PathLike] = (),
     diagram_file: PathLike | None = None,
     prebuilt: bool = False,
+    build_target: BuildTarget | None = None,
+    firmware: PathLike | None = None,
     job: Job | None = None,
 ) -> Prepared:
     """Takes the firmware that wokwi.toml names if it is up to date, or else builds. Raises BuildFailed.
 
     `diagram_file` is relative to the project. `prebuilt` takes the named firmware however old it is.
+    `build_target` builds in any case: "sim" for an ESP32's quick engine, "chip" with the user's toolchain.
+    `firmware` is an image to run in the project's circuit. A MicroPython image gets the project's files.
     """
     project = load_project(target, job, board=board, diagram_file=diagram_file, libraries=libraries)
     try:
-        if project.kind.is_firmware:
-            return _from_file(project)
+        file = _given_file(project, firmware)
+        _require_one_choice(file, build_target, is_given=bool(firmware), prebuilt=prebuilt)
+        if file:
+            return _from_file(project, file)
         if drawn := _stand_in_board(project):
             named = project.board
             caution = (
                 f"{named.place}: the board '{named.text}' is not simulated, so the diagram's {drawn.title} "
                 "was used. Its chip and default pins, such as SDA and LED_BUILTIN, may differ."
             )
-            prepared = _from_sources(project.for_board(drawn.name), prebuilt=prebuilt)
+            prepared = _from_project(project.for_board(drawn.name), build_target, prebuilt=prebuilt)
             return replace(prepared, omissions=(caution, *prepared.omissions))
-        return _from_sources(project, prebuilt=prebuilt)
+        return _from_project(project, build_target, prebuilt=prebuilt)
     except OSError as error:
         raise ProjectError(
             f"Cannot read {error.filename or project.given_path}: {error.strerror}."
         ) from error
 
 
-def _from_file(project: Project) -> Prepared:
-    file, elf = project.given_path, None
-    if project.kind is Kind.HEX_OR_ELF:
-        built_for, elf = DEFAULT_BOARD.name, file.with_suffix(".elf")
-    else:
+def _given_file(project: Project, firmware: PathLike | None) -> Path | None:
+    """The firmware file that the caller named, if any."""
+    if not firmware:
+        return project.given_path if firmware_kind(project.path) else None
+    file = require_inside(Path(firmware).absolute(), project.job)
+    if not file.exists():
+        raise ProjectError(f"The firmware {file} does not exist.")
+    if not firmware_kind(file):
+        raise ProjectError(
+            f"{file} is no firmware. Give a .bin, .elf, .hex or .wasm file, or {FLASHER_ARGS}."
+        )
+    return file
+
+
+def _require_one_choice(
+    file: Path | None, build_target: BuildTarget | None, *, is_given: bool, prebuilt: bool
+) -> None:
+    """`file` is the firmware file that the caller named, in place of the project or beside it."""
+    if build_target not in (None, "sim", "chip"):
+        raise InputError(f"'{build_target}' is no target. The choices are: sim, chip.")
+    if prebuilt and (is_given or build_target):
+        raise InputError("--prebuilt runs wokwi.toml's firmware, so it takes no --firmware or --target.")
+    if file and build_target == "sim" and is_esp_image(file):
+        raise InputError(f"{file} is the chip's machine code, so it cannot run with the target sim.")
+    if file and build_target == "chip" and firmware_kind(file) is Kind.WASM:
+        raise InputError(f"{file} was built for the simulator, so it cannot run with the target chip.")
+
+
+def _from_file(project: Project, file: Path) -> Prepared:
+    """A firmware file that the caller named, in the project's circuit."""
+    named = project.board if project.given_board else project.drawn_board
+    if is_esp_image(file):
+        return _from_esp_image(project, named and _simulated(named), Choice(file, is_given=True))
+    if firmware_kind(file) is Kind.WASM:
         from simulator.api_level.sketch.image import board_of_image
 
-        built_for = board_of_image(file)
-    named = project.board if project.given_board else project.drawn_board or Setting(built_for, "")
-    prepared = _prepared(project, _simulated(named), file)
-    return replace(prepared, elf=elf if elf and project.job.may_touch(elf) and elf.is_file() else None)
+        prepared = _prepared(project, _simulated(named or Setting(board_of_image(file), "")), file)
+        return replace(prepared, firmware_title=f"{prepared.firmware_title}, {_ON_THE_API}")
+    named = named or (Setting(DEFAULT_BOARD.name, "") if project.kind.is_firmware else project.board)
+    prepared, elf = _prepared(project, _simulated(named), file), file.with_suffix(".elf")
+    return replace(prepared, elf=elf if project.job.may_touch(elf) and elf.is_file() else None)
 
 
-def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
+def _from_esp_image(project: Project, board: Board | None, choice: Choice) -> Prepared:
+    """Without a `board`, the image's chip decides. A MicroPython image gets the project's files."""
+    from device_tools.simulate.esp_image import load_image
+
+    assert choice.image
+    image = load_image(choice.image, project.job, board=board, elf=choice.elf)
+    title, version, program = choice.title(project, ""), image.flash.micropython_version, None
+    prepared = _prepared(project, board or image.board, choice.image)
+    if version and project.kind is Kind.MICROPYTHON:
+        program = project.micropython
+        title = Choice().title(project, f"on MicroPython {version} from {title}")
+        prepared = replace(prepared, omissions=(*prepared.omissions, *_block_warnings(project)))
+    if image.supplied:
+        title += f", with a default {' and '.join(image.supplied)}"
+    return replace(prepared, elf=image.elf, micropython=program, firmware_title=f"{title}, {_ON_THE_CHIP}")
+
+
+def _from_project(project: Project, build_target: BuildTarget | None, *, prebuilt: bool) -> Prepared:
+    if project.kind is Kind.SKETCH and not (project.given_board or project.board.place or project.code):
+        # Only the image that wokwi.toml names can tell the board.
+        choice = choose_firmware(project, (), prebuilt=prebuilt)
+        if choice.image and is_esp_image(choice.image) and build_target != "sim":
+            return _from_esp_image(project, None, choice)
     built_for = _simulated(project.board)
     drawn = _simulated(project.drawn_board) if project.drawn_board else built_for
     # Firmware for an Uno runs on a Nano, and many projects draw the one and name the other.
@@ -133,26 +202,85 @@ def _from_sources(project: Project, *, prebuilt: bool) -> Prepared:
     engines = {"micropython"} if project.kind is Kind.MICROPYTHON else {"avr", "sketch"}
     if engines.isdisjoint(drawn.engines):
         raise _wrong_language(project, drawn)
-    if project.micropython_start:
-        prepared = _prepared(project, drawn, project.micropython_start)
-        return replace(
-            prepared,
-            micropython=project.micropython,
-            omissions=(*prepared.omissions, *_block_warnings(project)),
-            firmware_title=Choice().title(project, f"on MicroPython {VERSION}"),
+    is_avr, runs_images = "avr" in drawn.engines, drawn.mcu in ESP32_IMAGE_CHIPS
+    if build_target == "chip" and not (is_avr or runs_images):
+        raise InputError(
+            f"The machine code of the {drawn.title} is not simulated, so the target must be sim."
         )
-    is_api_level = "sketch" in drawn.engines
-    choice = choose_firmware(project, (".wasm",) if is_api_level else SUFFIXES, prebuilt=prebuilt)
-    how = _ON_THE_API if is_api_level else f"built for the {built_for.title}"
+    if project.micropython_start:
+        return _from_micropython(project, drawn, build_target, prebuilt=prebuilt)
+    suffixes = SUFFIXES if is_avr else (".wasm", *(".bin", ".elf", ".json") * runs_images)
+    choice = (
+        Choice() if build_target and project.code else choose_firmware(project, suffixes, prebuilt=prebuilt)
+    )
     if choice.image:
+        _require_one_choice(choice.image, build_target, is_given=False, prebuilt=False)
+        if is_esp_image(choice.image):
+            return _from_esp_image(project, drawn, choice)
         return replace(
             _prepared(project, drawn, choice.image),
             elf=choice.elf,
-            firmware_title=choice.title(project, how),
+            firmware_title=choice.title(project, "") + ("" if is_avr else f", {_ON_THE_API}"),
             board_name=project.board.text,
         )
+    if runs_images and (build_target or ("chip" if project.needs_own_toolchain else "sim")) == "chip":
+        return _built_for_chip(project, drawn, choice)
+    return _built_here(project, built_for, drawn, choice)
+
+
+def _from_micropython(
+    project: Project, board: Board, build_target: BuildTarget | None, *, prebuilt: bool
+) -> Prepared:
+    """On the MicroPython image that wokwi.toml names, if that is there, and else on the quick engine."""
+    named, image = project.wokwi.firmware, None
+    if named and build_target != "sim" and board.mcu in ESP32_IMAGE_CHIPS:
+        with suppress(ProjectError):
+            image = choose_firmware(project, (), prebuilt=True).image
+    if image and is_esp_image(image):
+        prepared = _from_esp_image(project, board, Choice(image))
+        if prepared.micropython or prebuilt:
+            return prepared
+    if build_target == "chip":
+        raise InputError(
+            "On the chip engine a MicroPython project needs MicroPython itself. Get the .bin file for the "
+            f"{board.title} from micropython.org, and give it with --firmware or as firmware in wokwi.toml."
+        )
+    assert project.micropython_start
+    prepared = _prepared(project, board, project.micropython_start)
+    return replace(
+        prepared,
+        micropython=project.micropython,
+        omissions=(*prepared.omissions, *_block_warnings(project)),
+        firmware_title=Choice().title(project, f"on MicroPython {VERSION}, {_ON_THE_MACHINE_API}"),
+    )
+
+
+def _built_for_chip(project: Project, board: Board, choice: Choice) -> Prepared:
+    """An ESP32's sources, built by the user's own toolchain."""
+    from device_tools.build.pipeline import build
+    from device_tools.simulate.esp_image import load_image
+
+    prepared = _prepared(project, board, Path())
+    result = build(project, target="chip")
+    if result.firmware is None:
+        raise BuildFailed(result)
+    # The build lies in the cache, which is outside the job's folders.
+    image = load_image(result.firmware, replace(project.job, folders=None), board=board, elf=result.elf)
+    return replace(
+        prepared,
+        firmware=result.firmware,
+        elf=image.elf,
+        build=result,
+        omissions=(*prepared.omissions, *_block_warnings(project)),
+        firmware_title=choice.title(project, f"built by {result.builder}, {_ON_THE_CHIP}"),
+    )
+
+
+def _built_here(project: Project, built_for: Board, drawn: Board, choice: Choice) -> Prepared:
+    """A sketch, compiled for an AVR or against the simulated Arduino API."""
     from device_tools.build.pipeline import SECOND_SKETCH, build_to_simulate
 
+    how = _ON_THE_API if "sketch" in drawn.engines else f"built for the {built_for.title}"
     project.require_buildable()
     prepared = _prepared(project, drawn, Path())
     result = build_to_simulate(project, built_for, lambda: import_engine(built_for))
@@ -213,7 +341,7 @@ def _prepared(project: Project, board: Board, firmware: Path) -> Prepared:
         own_parts=own_parts,
         chips=chips,
         omissions=_sentences(project.unused_settings),
-        firmware_title=f"{shown(firmware, project.folder)}, as given",
+        firmware_title=Choice(firmware, is_given=True).title(project, ""),
         vcd_file=project.vcd_file,
     )
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from device_tools.build.result import BuildResult
+from device_tools.build.result import BuildResult, BuildTarget
 from device_tools.project import PathLike, Target, load_project
 from device_tools.scenarios.context import START_NS, OutOfTime, Unmet, drain_serial
 from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS, FAULTS, run_scenario
@@ -65,6 +65,8 @@ def simulate(
     duration_ns: int | None = None,
     board: str | None = None,
     libraries: Sequence[PathLike] = (),
+    build_target: BuildTarget | None = None,
+    firmware: PathLike | None = None,
     serial_input: bytes = b"",
     volts: Mapping[str, float] | None = None,
     scenario: Scenario | PathLike | None = None,
@@ -76,7 +78,7 @@ def simulate(
 
     With a scenario, the run ends when that does. `duration` is then its limit, by default its own `timeout`.
     `volts` are held on the pins that they name for the whole run. Raises BuildFailed, and WiringError for a
-    circuit that cannot be switched on.
+    circuit that cannot be switched on. `build_target` and `firmware` are as for `prepare`.
     """
     project = load_project(target, job, board=board, libraries=libraries)
     job = project.job
@@ -89,7 +91,7 @@ def simulate(
         if scenario is None:
             raise InputError('Give the time to simulate, as in duration="10s", or a scenario.')
         duration_ns = scenario.timeout_ns or DEFAULT_TIMEOUT_NS
-    prepared = prepare(project, job=job)
+    prepared = prepare(project, build_target=build_target, firmware=firmware, job=job)
 
     def prime(device: SimulatedDevice) -> None:
         for pin, level in (volts or {}).items():

@@ -7,16 +7,18 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from device_tools.hardware.program import Program, load_program
+from device_tools.build.result import BuildTarget
+from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Bench
 from device_tools.project import PathLike, Project, Target
 from device_tools.reports.outcome import Outcome
 from device_tools.scenarios.reader import read_scenario
-from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.simulate.prepare import Prepared
 from device_tools.support.durations import time_argument_ns
 from device_tools.support.project_files import require_inside
 from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
 from device_tools.testing.discovery import distinct_tests, find_scenarios, project_of
+from device_tools.testing.subject import load_subject
 from simulator.errors import AilyLexError, Cancelled, InputError
 from simulator.support.job import Job
 
@@ -30,6 +32,8 @@ def run_suite(
     board: str | None = None,
     libraries: Sequence[PathLike] = (),
     prebuilt: bool = False,
+    build_target: BuildTarget | None = None,
+    firmware: PathLike | None = None,
     workers: int | None = None,
     benches: Sequence[Bench] = (),
     on_outcome: Callable[[Outcome, int, int], None] | None = None,
@@ -37,7 +41,7 @@ def run_suite(
 ) -> list[Outcome]:
     """Runs the scenarios under `paths`. Gives an outcome for each, and a failed one for a path with none.
 
-    `timeout`, such as "10s", limits each scenario.
+    `timeout`, such as "10s", limits each scenario. `build_target` and `firmware` are as for `prepare`.
     With `benches` they are shared out among those real boards, and nothing is simulated.
     `on_outcome` is also told how many have ended, and of how many. A cancel leaves the rest interrupted.
     """
@@ -64,11 +68,14 @@ def run_suite(
         if target not in projects:
             job.progress(f"Building {target}")
             try:
-                projects[target] = (load_program if benches else prepare)(
+                projects[target] = load_subject(
                     project or loaded.get(target.resolve(), target),
                     board=board,
                     libraries=libraries,
                     prebuilt=prebuilt,
+                    build_target=build_target,
+                    firmware=firmware,
+                    on_bench=bool(benches),
                     job=job,
                 )
             except AilyLexError as error:

@@ -19,6 +19,7 @@ from host_agent.settings import Settings
 from simulator.position import describe_position
 
 if TYPE_CHECKING:
+    from device_tools.build.result import BuildTarget
     from device_tools.simulate.run import SimulationResult
 
 DEFAULT_WALL_TIMEOUT = "10min"
@@ -43,6 +44,20 @@ def run_options(command: Command) -> Command:
         ),
         click.option("--strict-wiring", is_flag=True, help="Fail on every finding of the wiring check."),
         click.option("--prebuilt", is_flag=True, help="Run wokwi.toml's firmware even if a source is newer."),
+        click.option(
+            "--target",
+            "build_target",
+            type=click.Choice(["sim", "chip"]),
+            help="Build an ESP32's sources for the quick engine, or with your toolchain for the chip engine.",
+        ),
+        click.option(
+            "--firmware",
+            "--elf",
+            "firmware",
+            metavar="FILE",
+            type=PATH,
+            help="Run this image in the project's circuit. A MicroPython image gets the project's files.",
+        ),
     )
     for option in reversed(options):
         option(command)
@@ -66,7 +81,6 @@ def limits_ns(timeout_ms: int | None, wall_timeout: str | None) -> tuple[int | N
 @click.option(
     "--diagram-file", type=PATH, help="The circuit, relative to the project. [default: diagram.json]"
 )
-@click.option("--elf", type=PATH, help="Run this firmware file in the project's circuit.")
 @click.option("--interactive", is_flag=True, help="Send stdin to serial, and keep to the wall clock.")
 @click.option("--serial-log-file", type=PATH, help="Also write the serial bytes there.")
 @click.option("--screenshot-part", metavar="ID", help="Take a picture of this display.")
@@ -91,7 +105,6 @@ def sim(
     expect_text: tuple[str, ...],
     fail_text: tuple[str, ...],
     diagram_file: Path | None,
-    elf: Path | None,
     interactive: bool,
     serial_log_file: Path | None,
     screenshot_part: str | None,
@@ -107,6 +120,8 @@ def sim(
     wall_timeout: str | None,
     strict_wiring: bool,
     prebuilt: bool,
+    build_target: "BuildTarget | None",
+    firmware: Path | None,
     quiet: bool,
     settings: Settings,
 ) -> None:
@@ -146,8 +161,6 @@ def sim(
         file = screenshot_file or Path("screenshot.png")
         require_replaceable(file, "png")
         screenshot = Screenshot(screenshot_part, screenshot_time * _NS_PER_MS, file)
-    if elf and (diagram_file or (folder / "diagram.json").exists()):
-        diagram_file = folder.absolute() / (diagram_file or "diagram.json")
 
     with console.foreground_job(quiet=quiet) as job, ExitStack() as stack:
         serve = partial(sim_serving.serve, job=job, for_ns=for_ns, log_file=serial_log_file)
@@ -157,11 +170,13 @@ def sim(
             )
             return
         prepared = prepare(
-            elf or target,
+            target,
             board=settings.board,
             libraries=settings.libraries,
             diagram_file=diagram_file,
             prebuilt=prebuilt,
+            build_target=build_target,
+            firmware=firmware,
             job=job,
         )
         if port:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from device_tools.serving.board import Source, Transport
 
 _FLAGS: dict[str, "Transport"] = {"serve_port": "socket", "rfc2217_port": "rfc2217", "pty": "pty"}
-_CIRCUIT_OPTIONS = ("target", "elf", "diagram_file", "prebuilt")
+_CIRCUIT_OPTIONS = ("target", "firmware", "build_target", "diagram_file", "prebuilt")
 _USABLE = (
     *_FLAGS,
     "micropython",
@@ -82,7 +82,7 @@ def asked_port(target: Path, board: str | None) -> "tuple[Transport, int] | None
         if refused := [name for name in (*chosen[1:], *others) if name != "duration"]:
             raise click.UsageError(f"{given[chosen[0]]} cannot be used with {given[refused[0]]}.")
         return _FLAGS[chosen[0]], 0 if values["pty"] else values[chosen[0]]
-    if others or values["elf"] or not target.is_dir():
+    if others or values["firmware"] or not target.is_dir():
         return None
     from device_tools.project import load_project
 
@@ -116,7 +116,7 @@ def serve(
     notes: deque[str] = deque(about, maxlen=KEPT_NOTES)
     with ExitStack() as stack:
         log = stack.enter_context(output_file(log_file, "serial log")) if log_file else None
-        served = stack.enter_context(ServedCircuit(source, on_note=notes.append))
+        served = stack.enter_context(ServedCircuit(source, on_note=notes.append, job=job))
         with served.pacer.paused():
             boards = [
                 served.serve(

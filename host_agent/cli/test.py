@@ -16,6 +16,7 @@ from host_agent.settings import Settings
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
+    from device_tools.build.result import BuildTarget
     from device_tools.reports.outcome import Outcome
 
 STDOUT = Path("-")
@@ -81,6 +82,8 @@ def test(
     wall_timeout: str | None,
     strict_wiring: bool,
     prebuilt: bool,
+    build_target: "BuildTarget | None",
+    firmware: Path | None,
     quiet: bool,
     settings: Settings,
 ) -> None:
@@ -136,6 +139,8 @@ def test(
             board=settings.board,
             libraries=settings.libraries,
             prebuilt=prebuilt,
+            build_target=build_target,
+            firmware=firmware,
             workers=jobs,
             benches=benches,
             on_outcome=show_progress,

@@ -17,6 +17,7 @@ from host_agent.hosts.project_jobs import WALL_LIMIT_NS, ProjectJobs
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
+    from device_tools.build.result import BuildTarget
     from device_tools.reports.live import LiveReporter
     from device_tools.simulate.live import Goal
 
@@ -29,7 +30,9 @@ class LiveSession:
         self._session: LiveReporter | None = None
         self._lock = threading.Lock()
 
-    async def start(self, target: str, *, board: str | None, progress: Progress) -> str:
+    async def start(
+        self, target: str, *, board: str | None, progress: Progress, build_target: "BuildTarget | None" = None
+    ) -> str:
         """Build and open a simulation, which replaces the one before only if it starts."""
 
         def work(path: Path, job: Job) -> None:
@@ -37,7 +40,11 @@ class LiveSession:
             from device_tools.simulate.live import LiveSimulation
 
             live = LiveSimulation(
-                path, board=board or self._jobs.board, libraries=self._jobs.libraries, job=job
+                path,
+                board=board or self._jobs.board,
+                libraries=self._jobs.libraries,
+                build_target=build_target,
+                job=job,
             )
             self._replace(LiveReporter(live))
 

@@ -15,7 +15,7 @@ from host_agent.hosts.project_jobs import SKETCH_SUFFIXES, WALL_LIMIT_NS, Projec
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
-    from device_tools.build.result import BuildResult
+    from device_tools.build.result import BuildResult, BuildTarget
     from device_tools.libs.result import InstallResult
     from device_tools.reports.outcome import Outcome
     from device_tools.scenarios.scenario import Scenario
@@ -113,6 +113,7 @@ class Projects:
         volts: Mapping[str, float],
         progress: Progress,
         scenario: "Scenario | None" = None,
+        build_target: "BuildTarget | None" = None,
     ) -> "SimulationResult":
         """Run a project or a firmware file from reset. A file that the scenario saves needs approval."""
 
@@ -125,6 +126,7 @@ class Projects:
                 duration_ns=duration_ns,
                 board=board or self._jobs.board,
                 libraries=self._jobs.libraries,
+                build_target=build_target,
                 serial_input=serial_input,
                 volts=volts,
                 scenario=scenario,
@@ -138,7 +140,9 @@ class Projects:
             await require_access("write", real, reasons)
         return await self._jobs.run(target, work, progress)
 
-    async def run_suite(self, path: str, *, board: str | None, progress: Progress) -> "list[Outcome]":
+    async def run_suite(
+        self, path: str, *, board: str | None, progress: Progress, build_target: "BuildTarget | None" = None
+    ) -> "list[Outcome]":
         """Find and simulate the scenarios in a file or folder, as the `test` command does."""
 
         def work(real: Path, job: Job) -> "list[Outcome]":
@@ -150,6 +154,7 @@ class Projects:
                 RunOptions(wall_limit_ns=WALL_LIMIT_NS),
                 board=board or self._jobs.board,
                 libraries=self._jobs.libraries,
+                build_target=build_target,
                 on_outcome=lambda each, done, of: job.progress(f"[{done}/{of}] {each.status}: {each.name}"),
                 job=job,
             )

@@ -13,9 +13,10 @@ from host_agent.core.errors import ToolError
 from host_agent.core.tools import PLANNABLE, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.tools.advice import advising
-from host_agent.tools.sim_run import Duration, duration_ns, run_failure
+from host_agent.tools.sim_run import Duration, Target, duration_ns, run_failure
 
 INLINE_NAME = "steps"
+_IMAGE_SUFFIXES = (".hex", ".elf", ".wasm", ".bin", ".json")
 
 
 class ScenarioArguments(Arguments):
@@ -23,6 +24,7 @@ class ScenarioArguments(Arguments):
     file: str = Field("", description="As lamp/lamp.test.yaml.")
     steps: list[dict[str, Any]] = Field([], description='Instead of a file, as [{"delay": "1s"}].')
     board: str | None = None
+    target: Target = None
     timeout: Duration = Field("", description="For steps. 30s by default.")
 
 
@@ -41,7 +43,11 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
         scenario = await host.projects.load_scenario(arguments.file)
     else:
         project = PurePath(arguments.project)
-        folder = project.parent if is_firmware_file(project.name) else project
+        folder = (
+            project.parent
+            if is_firmware_file(project.name) or project.suffix.lower() in _IMAGE_SUFFIXES
+            else project
+        )
         # JSON is YAML. With a step on each line, the line that an error names is the step's number.
         steps = ",\n".join(json.dumps(step, ensure_ascii=False) for step in arguments.steps)
         scenario = await host.projects.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
@@ -50,6 +56,7 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
     result = await host.projects.simulate(
         arguments.project,
         board=arguments.board,
+        build_target=arguments.target,
         duration_ns=scenario.timeout_ns or DEFAULT_TIMEOUT_NS,
         serial_input=b"",
         volts={},

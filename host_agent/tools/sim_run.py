@@ -1,7 +1,7 @@
 """The `sim_run` tool."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from anyio import to_thread
 from pydantic import Field, StrictFloat, WithJsonSchema
@@ -25,11 +25,13 @@ _NS_PER_S = 10**9
 Duration = Annotated[str | StrictFloat, WithJsonSchema({"type": "string"})]
 """Also a number of seconds, which the schema spends no tokens on."""
 SerialInput = Annotated[str, Field(max_length=MOST_SERIAL_INPUT_CHARS, description="No newline is added.")]
+Target = Annotated[Literal["sim", "chip"] | None, WithJsonSchema({"enum": ["sim", "chip"], "type": "string"})]
 
 
 class SimRunArguments(Arguments):
-    project: str = Field(description="A folder, or an .ino, .py, .hex or .elf file.")
+    project: str = Field(description="A folder, or an .ino, .py, .hex, .elf or .bin file.")
     board: str | None = None
+    target: Target = Field(None, description="chip: build and run the real ESP32 image. Slow.")
     duration: Duration = "5s"
     serial_input: SerialInput = ""
     volts: dict[str, StrictFloat] = Field({}, description='Held on pins, as {"A0": 2.5}.')
@@ -63,6 +65,7 @@ async def simulate_as_asked(arguments: SimRunArguments, context: ToolContext[Hos
     return await context.host.projects.simulate(
         arguments.project,
         board=arguments.board,
+        build_target=arguments.target,
         duration_ns=duration_ns(arguments.duration),
         serial_input=arguments.serial_input.encode(),
         volts=arguments.volts,

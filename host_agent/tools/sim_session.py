@@ -9,12 +9,13 @@ from host_agent.core.messages import Content
 from host_agent.core.tools import PLANNABLE, READ_ONLY, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.tools.advice import advising
-from host_agent.tools.sim_run import Duration, SerialInput, duration_ns
+from host_agent.tools.sim_run import Duration, SerialInput, Target, duration_ns
 
 
 class StartArguments(Arguments):
     project: str
     board: str | None = None
+    target: Target = None
 
 
 class StepArguments(Arguments):
@@ -43,7 +44,7 @@ class StopArguments(Arguments):
 
 async def _start(arguments: StartArguments, context: ToolContext[Host]) -> str:
     report = await context.host.live.start(
-        arguments.project, board=arguments.board, progress=context.progress
+        arguments.project, board=arguments.board, build_target=arguments.target, progress=context.progress
     )
     return f"{report}\nRun it with sim_step."
 

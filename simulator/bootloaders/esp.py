@@ -11,14 +11,15 @@ from operator import xor
 
 from simulator.boards.esp32_chips import EspChip
 from simulator.bootloaders import slip
-from simulator.bootloaders.esp_chips import ROM_BAUD, SECTOR_BYTES, Registers, SpiFlash, security_info
+from simulator.bootloaders.esp_chips import ROM_BAUD, Registers, SpiFlash, security_info
+from simulator.images.esp_format import SECTOR_BYTES
 
 _HEADER = struct.Struct("<BBHI")
 """Direction, command, length, and a request's checksum or a response's value."""
 _REQUEST, _RESPONSE = 0, 1
 _CHECKSUM_SEED = 0xEF
 _BLOCK_HEADER_BYTES = 16
-_SYNC_PATTERN = b"\x07\x07\x12\x20" + b"\x55" * 32
+SYNC_PATTERN = b"\x07\x07\x12\x20" + b"\x55" * 32
 _SYNC_REPLIES = 8
 _ROM_SYNC_VALUE = 0x20120707
 _SLOW_READ_BYTES = 64
@@ -165,7 +166,7 @@ class EspLoader:
         return handlers[command]
 
     def _sync(self, data: bytes) -> int:
-        if data != _SYNC_PATTERN:
+        if data != SYNC_PATTERN:
             raise _Refused(Problem.INVALID)
         return 0 if self.is_stub else _ROM_SYNC_VALUE
 

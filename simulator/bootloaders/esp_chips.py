@@ -2,12 +2,11 @@
 
 from simulator.boards.esp32_chips import ESP_CHIPS, EspChip
 from simulator.boards.link import ESP_LAYOUTS
+from simulator.images.esp_format import SECTOR_BYTES
 
 ROM_BAUD = 115_200
 CRYSTAL_HZ = 40_000_000
-SECTOR_BYTES = 4096
 FLASH_BYTES = 4 * 2**20
-IMAGE_MAGIC = 0xE9
 
 _MAC = 0x02_00_00_A1_1E_01
 """A locally administered address."""

@@ -27,7 +27,6 @@ from simulator.images.esp_format import (
     write_table,
 )
 
-SIMULATED_CHIPS = ("esp32", "esp32c3", "esp32s3")
 USUAL_FLASH_BYTES, MOST_FLASH_BYTES = 4 * MIB, 16 * MIB
 LAST_TABLE_OFFSET = 0x20000
 _MICROPYTHON_BANNER = re.compile(rb"MicroPython v(\d[\w.-]*) on ")
@@ -91,7 +90,7 @@ class EspFlash:
     def _require_image(self, what: str, offset: int) -> bool:
         """Gives whether it is intact."""
         data = self.read(offset)
-        if not data.strip(ERASED):
+        if data[:1] in (b"", ERASED):
             raise InputError(f"it has no {what} at {offset:#x}")
         try:
             image = read_image(data)

@@ -15,6 +15,8 @@ from simulator.position import Origins
 SUFFIXES = (".hex", ".elf")
 ESP32_SUFFIXES = (".wasm", ".bin")
 """A build for the simulator, and one for the chip."""
+ESP32_IMAGE_CHIPS = ("esp32", "esp32c3", "esp32s3")
+"""Those whose machine code is simulated."""
 SOURCES_NEEDED = "Give a .bin, an .elf or a flasher_args.json that was built for it, or the project's folder."
 FLASHER_ARGS = "flasher_args.json"
 """ESP-IDF's list of the files to flash, with their addresses."""

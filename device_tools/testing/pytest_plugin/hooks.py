@@ -21,11 +21,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--aily-accept-unverified", action="store_true", help="Accept an upload that is not read back.")
     add("--aily-board", metavar="NAME", help="The board, or an FQBN. Default: the project's")
     add("--aily-project", metavar="PATH", help="The project or firmware. Default: the test file's project")
+    add("--aily-target", choices=("sim", "chip"), help="Build an ESP32's sources for this engine.")
+    add("--aily-firmware", metavar="FILE", help="Run this image in the project's circuit.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "aily(project, board, libraries, simulator_only): what the `board` fixture runs."
+        "markers",
+        "aily(project, board, libraries, target, firmware, simulator_only): what the `board` fixture runs.",
     )
     if any(config.getoption(f"aily_{name}") is not None for name in ("port", "bench", "baud")):
         from device_tools.testing.pytest_plugin.provider import benches_in

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from device_tools.errors import PortError
-from device_tools.hardware.program import Program, load_program
+from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Bench, benches_of
-from device_tools.simulate.prepare import Prepared, prepare
+from device_tools.simulate.prepare import Prepared
 from device_tools.testing.case import outcome_of_error
 from device_tools.testing.discovery import project_of
 from device_tools.testing.pytest_plugin.board import BoardUnderTest
+from device_tools.testing.subject import load_subject
 from simulator.errors import AilyLexError, FirmwareCrash, InputError
 
 if TYPE_CHECKING:
     from device_tools.hardware.session import BenchSession
 
-_MARKER_KEYS = ("project", "board", "libraries", "simulator_only")
+_MARKER_KEYS = ("project", "board", "libraries", "target", "firmware", "simulator_only")
 
 
 def benches_in(config: pytest.Config) -> list[Bench]:
@@ -109,11 +110,21 @@ class BoardProvider:
         board = config.getoption("aily_board") or marked.get("board")
         named = marked.get("libraries", ())
         libraries = tuple(folder / each for each in ([named] if isinstance(named, str | Path) else named))
-        key = (target.resolve(), board, libraries)
+        build_target = config.getoption("aily_target") or marked.get("target")
+        firmware = folder / marked["firmware"] if "firmware" in marked else None
+        if given := config.getoption("aily_firmware"):
+            firmware = config.invocation_params.dir / given
+        key = (target.resolve(), board, libraries, build_target, firmware)
         if key not in self._built:
             try:
-                load = load_program if self._session else prepare
-                self._built[key] = load(target, board=board, libraries=libraries)
+                self._built[key] = load_subject(
+                    target,
+                    on_bench=bool(self._session),
+                    board=board,
+                    libraries=libraries,
+                    build_target=build_target,
+                    firmware=firmware,
+                )
             except AilyLexError as error:
                 self._built[key] = error
         if isinstance(built := self._built[key], Exception):

@@ -64,10 +64,10 @@ def test_a_crash_while_serving_is_no_pass(aily_lex, workspace):
     assert (outcome.code, "crashed" in outcome.stderr) == (1, True)
 
 
-def test_an_esp32_says_that_it_executes_nothing(aily_lex):
-    outcome = aily_lex("sim", "--board", "esp32-c3", "--rfc2217", "0", "--for", "1ms")
+def test_an_esp32_s2_says_that_it_executes_nothing(aily_lex):
+    outcome = aily_lex("sim", "--board", "esp32-s2", "--rfc2217", "0", "--for", "1ms")
     assert outcome.code == 0
-    assert "ESP32-C3 stores a chip binary but does not execute it" in outcome.stderr
+    assert "ESP32-S2 stores a chip binary but does not execute it" in outcome.stderr
 
 
 def test_a_check_that_would_not_be_made_is_refused(aily_lex):
