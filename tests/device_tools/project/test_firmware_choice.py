@@ -70,7 +70,8 @@ def test_an_esp32_image_goes_to_a_real_board_and_the_sources_to_the_simulator(tm
     write(tmp_path, {"a.ino": SKETCH, "fw.bin": "?", "wokwi.toml": TOML + "firmware = 'fw.bin'"})
     assert load_program(tmp_path, board="esp32").target == tmp_path / "fw.bin"
     assert prepare(tmp_path, board="esp32").firmware_title == (
-        "a.ino, on the simulated Arduino API (fw.bin of wokwi.toml is of a kind that cannot run here)"
+        "a.ino, on the simulated Arduino API of core 3 "
+        "(fw.bin of wokwi.toml is of a kind that cannot run here)"
     )
 
 
