@@ -30,6 +30,7 @@ class PadSpec:
     input_only: Collection[int] = ()
     signals: int = 256
     """As an output's number, this count stands for GPIO_OUT."""
+    last_flash_signal: int = 5
     constant_low: int = 0x30
     constant_high: int = 0x38
     """Both are values of FUNCn_IN_SEL."""

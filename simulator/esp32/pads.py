@@ -54,6 +54,8 @@ class Pads:
         self.levels, self.inputs = memory.cell(), memory.cell()
         """The levels on the pads, and those that get past input enable to GPIO and the matrix."""
         self.input_enabled, self.held = memory.cell(), memory.cell()
+        self.asleep = memory.cell()
+        """The pads that have their settings for light sleep. Their inputs stand still."""
         self.floating, self.used_floating = memory.cell(), memory.cell()
         self.straps = memory.cell(ESP_CHIPS[soc.chip.name].rom.straps)
         """The strapping pins' levels at the last reset, as GPIO_STRAP has them."""
@@ -106,6 +108,8 @@ class Pads:
         drive = self.drives[pad]
         level = (self._level_by_drive[pad] >> drive & 1) << pad
         self.levels.value = self.levels.value & ~bit | level
+        if self.asleep.value & bit:
+            return
         enabled = self.input_enabled.value & bit
         floating = self._undriven.value & enabled if drive == FLOATING else 0
         self.floating.value = self.floating.value & ~bit | floating

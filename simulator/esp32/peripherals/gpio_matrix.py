@@ -13,7 +13,18 @@ and then it calls `drive(TXD, level, now)` and `level(RXD)`, from compiled or pl
 
 from collections.abc import Callable
 
-from simulator.esp32.pad_specs import FUN_IE, FUN_WPD, FUN_WPU, MCU_SEL_SHIFT
+from simulator.cpu32.timeline import TICKS_PER_NS
+from simulator.errors import FirmwareCrash
+from simulator.esp32.pad_specs import (
+    FUN_IE,
+    FUN_WPD,
+    FUN_WPU,
+    MCU_OE,
+    MCU_SEL_SHIFT,
+    MCU_WPD,
+    MCU_WPU,
+    SLP_SEL,
+)
 from simulator.esp32.pads import HIGH, LOW, mask_of, pads_in, pull_drive
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.soc import Soc
@@ -25,6 +36,8 @@ PAD_DRIVER = 1 << 2
 # FUNCn_OUT_SEL_CFG, above the signal's number.
 _INV_SEL, _OEN_SEL, _OEN_INV_SEL = 1, 2, 4
 _NONE = -1
+_FLASH_GRACE_TICKS = 100_000 * TICKS_PER_NS
+"""Code in RAM may take the flash's pads for a moment, as it routes them."""
 
 
 def matrix_of(soc: Soc) -> "GpioMatrix":
@@ -46,7 +59,9 @@ class GpioMatrix(Peripheral):
         """GPIO's two masks. Call `refresh` for the pads that change."""
         self.PIN = gpio.registers(spec.PIN, count)
         self.taken = memory.cell()
-        """The pads that RTC IO or sleep drives instead."""
+        """The pads that RTC IO drives instead."""
+        self.on_release: list[Callable[[int], None]] = []
+        """Plain functions of the time, which are called after a hold has ended."""
         self.has_rtc_pulls, self.rtc_pulls = memory.cell(), memory.array(count, 1)
         """The pads whose pulls in the IO MUX do nothing, and the Drive that each has instead."""
         self.made_inputs = self.state()
@@ -65,6 +80,7 @@ class GpioMatrix(Peripheral):
         self._out_sel = gpio.registers(spec.FUNC_OUT_SEL_CFG, count, signals, write=self._write_out_sel)
         self._in_sel = gpio.registers(spec.FUNC_IN_SEL_CFG, signals, write=self._write_in_sel)
         self._call_reroute = machine.host.wrap(self._reroute)
+        self._flash_check = self.event(self._check_flash_pads)
 
         # Outputs: by pad, its signal and the flags above that; by signal, its pads, level and output enable.
         self._signal_of, self._flags = memory.table([_NONE] * count), memory.array(count, 1)
@@ -143,7 +159,7 @@ class GpioMatrix(Peripheral):
     def is_input_inverted(self, signal: int) -> bool:
         return bool(self._is_inverted[signal])
 
-    def mux_of(self, pad: int) -> int:
+    def _mux_of(self, pad: int) -> int:
         """Its IO MUX register."""
         return self._mux[self._mux_index[pad]]
 
@@ -156,9 +172,12 @@ class GpioMatrix(Peripheral):
             mask ^= 1 << pad
             mux = self._mux[self._mux_index[pad]]
             drive = pull_drive(mux & FUN_WPU, mux & FUN_WPD)
+            signal = self._signal_of[pad]
+            if self.pads.asleep.value >> pad & 1:
+                drive = pull_drive(mux & MCU_WPU, mux & MCU_WPD)
+                signal = signal if mux & MCU_OE else _NONE
             if self.has_rtc_pulls.value >> pad & 1:
                 drive = self.rtc_pulls[pad]
-            signal = self._signal_of[pad]
             if signal != _NONE and self._can_drive >> pad & 1:
                 flags = self._flags[pad]
                 is_enabled = self.ENABLE.value >> pad & 1
@@ -175,7 +194,25 @@ class GpioMatrix(Peripheral):
                         drive = HIGH
             self.pads.set(pad, drive, mux & FUN_IE, now)
 
+    def hold(self, mask: int, now: int) -> None:
+        """Keeps these pads as they are, and no others."""
+        released, self.pads.held.value = self.pads.held.value & ~mask, mask
+        if released:
+            self.refresh(released, now)
+            for each in self.on_release:
+                each(now)
+
+    def pause(self, now: int) -> None:
+        mask = mask_of([pad for pad in self.spec.mux_offsets if self._mux_of(pad) & SLP_SEL])
+        self.pads.asleep.value = mask
+        self.refresh(mask, now)
+
+    def resume(self, now: int) -> None:
+        mask, self.pads.asleep.value = self.pads.asleep.value, 0
+        self.refresh(mask, now)
+
     def reset(self, now: int) -> None:
+        self.pads.asleep.value = 0
         for signal, (level, is_enabled) in self._idle_outputs.items():
             self._out_levels[signal], self._out_enables[signal] = level, is_enabled
         for pad in self.spec.mux_offsets:
@@ -219,13 +256,22 @@ class GpioMatrix(Peripheral):
             before = (self._signal_of[pad], self._flags[pad], self._direct_pads.copy())
             self._route_pad(pad)
             self.refresh(1 << pad, now)
+            if pad in self.spec.flash_pads:
+                self._flash_check.schedule(now + _FLASH_GRACE_TICKS)
             if self._direct_pads != before[2]:
                 self._route_inputs(now)
             if before != (self._signal_of[pad], self._flags[pad], self._direct_pads):
                 self._tell_routing(now)
 
+    def _check_flash_pads(self, now: int) -> None:
+        for pad in self.spec.flash_pads:
+            if self._signal_of[pad] > self.spec.last_flash_signal:
+                raise FirmwareCrash(
+                    f"The program took GPIO{pad} from the flash chip, which stops an ESP32. Use another pin."
+                )
+
     def _route_pad(self, pad: int) -> None:
-        spec, function = self.spec, self.mux_of(pad) >> MCU_SEL_SHIFT & 7
+        spec, function = self.spec, self._mux_of(pad) >> MCU_SEL_SHIFT & 7
         signal, flags = spec.direct_outputs.get((pad, function), _NONE), 0
         if function == spec.gpio_function or (function == 0 and pad not in spec.other_function_0):
             flags, signal = divmod(self._out_sel[pad], 1 << self._signal_bits)
