@@ -1,9 +1,7 @@
 // Uploads over WiFi. The board announces itself, but nothing on the virtual network uploads, so no handler runs.
 #pragma once
 #include <ESPmDNS.h>
-
-#define U_FLASH 0
-#define U_SPIFFS 100
+#include <Update.h>
 
 typedef enum { OTA_AUTH_ERROR, OTA_BEGIN_ERROR, OTA_CONNECT_ERROR, OTA_RECEIVE_ERROR, OTA_END_ERROR } ota_error_t;
 
