@@ -1,7 +1,6 @@
 """Building ESP32 sketches for the simulator, and what is refused."""
 
 import random
-import struct
 import sys
 import tomllib
 from contextlib import suppress
@@ -108,20 +107,6 @@ def test_without_ziglang_the_extra_is_named(monkeypatch):
 def test_a_micropython_build_names_the_board_and_not_its_fqbn(tmp_path):
     (tmp_path / "main.py").write_text("print(1)\n")
     assert "Built for MicroPython on esp32-c3" in describe(build(tmp_path, board="esp32:esp32:esp32c3"))
-
-
-@pytest.mark.parametrize("board", [None, "esp32"])
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("app.bin", b"\xe9\x03" + bytes(30)),
-        ("app.elf", b"\x7fELF\1\1".ljust(18, b"\0") + struct.pack("<H32x", 94)),
-    ],
-)
-def test_machine_code_is_refused_with_the_sources_that_are_needed(tmp_path, name, content, board):
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=r"machine code is not executed.*\.ino"):
-        prepare(tmp_path / name, board=board).start()
 
 
 def test_the_simulators_build_runs_as_a_file_on_its_own_board_and_is_never_flashed(tmp_path):

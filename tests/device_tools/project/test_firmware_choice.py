@@ -66,12 +66,11 @@ def test_a_named_file_that_is_no_firmware_is_not_flashed(tmp_path):
         payload.project_upload(load_project(tmp_path), None, None, None)
 
 
-def test_an_esp32_image_goes_to_a_real_board_and_the_sources_to_the_simulator(tmp_path):
+def test_an_esp32_image_goes_to_a_real_board_and_is_passed_over_for_a_chip_that_runs_none(tmp_path):
     write(tmp_path, {"a.ino": SKETCH, "fw.bin": "?", "wokwi.toml": TOML + "firmware = 'fw.bin'"})
     assert load_program(tmp_path, board="esp32").target == tmp_path / "fw.bin"
-    assert prepare(tmp_path, board="esp32").firmware_title == (
-        "a.ino, on the simulated Arduino API of core 3 "
-        "(fw.bin of wokwi.toml is of a kind that cannot run here)"
+    assert prepare(tmp_path, board="uno").firmware_title == (
+        "a.ino, built for the Arduino Uno (fw.bin of wokwi.toml is of a kind that cannot run here)"
     )
 
 
@@ -89,7 +88,10 @@ def test_the_diagram_above_the_sources_is_theirs(tmp_path, source):
 def test_the_diagram_of_another_program_is_named_and_not_used(tmp_path):
     write(tmp_path, {"diagram.json": diagram_text({}, ""), "a.ino": SKETCH, "try/main.py": ""})
     prepared = prepare(tmp_path / "try")
-    assert (prepared.diagram, prepared.firmware_title) == (None, "main.py, on MicroPython 1.27")
+    assert (prepared.diagram, prepared.firmware_title) == (
+        None,
+        "main.py, on MicroPython 1.27, with simulated machine modules",
+    )
     assert "diagram.json: it belongs to the program beside it" in prepared.omissions[0]
 
 
