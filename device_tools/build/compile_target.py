@@ -32,6 +32,8 @@ class CompileTarget:
     """For the project's own sources only."""
     core_version: int | None = None
     """The major version of the ESP32 core."""
+    named_gpios: frozenset[int] = frozenset()
+    """Those that an ESP32 board has names of its own for."""
     psram_bytes: int = 0
     partition_scheme: str | None = None
     """An FQBN's PartitionScheme such as `huge_app`, or PlatformIO's file such as `huge_app.csv`."""

@@ -47,6 +47,7 @@ def link(context: BuildContext, inputs: Sequence[Path]) -> Linked:
         min(target.psram_bytes, MOST_PSRAM_BYTES),
         target.number("upload.maximum_size") or 0,
         target.number(FILE_SYSTEM_SIZE) or 0,
+        sum(1 << gpio for gpio in target.named_gpios),
     )
     key = key_of("link", context.toolchain.identity, mcu, sizes, options, inputs)
     record = context.store.recall(key)

@@ -89,6 +89,7 @@ def esp32_target(
         ),
         own_flags=("-Werror=return-type",) if is_newest else (),
         core_version=core_version,
+        named_gpios=frozenset(row.named_pins().values() if (row := find_variant(board.fqbn)) else ()),
         psram_bytes=options.psram_bytes,
         partition_scheme=options.partition_scheme,
     )

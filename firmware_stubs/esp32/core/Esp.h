@@ -1,5 +1,6 @@
 // The ESP object: facts about the chip and its memory.
 #pragma once
+#include "refusal.h"
 #include "WString.h"
 #include "sim/host.h"
 
@@ -29,6 +30,9 @@ public:
   const char *getCoreVersion();
 
   uint32_t getFlashChipSize() { return 4 << 20; }
+  bool flashRead(uint32_t offset, uint32_t *data, size_t size) SIM_REFUSES
+  bool flashWrite(uint32_t offset, uint32_t *data, size_t size) SIM_REFUSES
+  bool flashEraseSector(uint32_t sector) SIM_REFUSES
   uint32_t getFlashChipSpeed() { return 80000000; }
   FlashMode_t getFlashChipMode() { return FM_QIO; }
   uint32_t getFreeSketchSpace();

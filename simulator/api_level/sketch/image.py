@@ -29,6 +29,8 @@ class Sizes(NamedTuple):
     psram_bytes: int
     app_bytes: int
     file_system_bytes: int
+    named_pins: int = 0
+    """A bit for each GPIO that the board has a name for, and so has not given to its flash chip."""
 
 
 def compact(value: int) -> bytes:

@@ -1,5 +1,7 @@
 // A TLS connection. Its bytes are plain on the virtual network, and a certificate only has to be readable.
 #pragma once
+#include <refusal.h>
+
 #include "NetworkClient.h"
 #include "WiFi.h"
 
@@ -23,7 +25,7 @@ public:
   void setHandshakeTimeout(unsigned long timeout_s) { setConnectionTimeout(timeout_s * 1000); }
   int lastError(char *text, size_t size);
 
-  bool verify(const char *fingerprint, const char *name) SIM_NOT_SIMULATED;
+  bool verify(const char *fingerprint, const char *name) SIM_REFUSES
   bool getFingerprintSHA256(uint8_t digest[32]) SIM_NOT_SIMULATED;
   const void *getPeerCertificate() SIM_NOT_SIMULATED;
   void setAlpnProtocols(const char **protocols) SIM_NOT_SIMULATED;

@@ -112,9 +112,9 @@ public:
   String BSSIDstr(uint8_t index);
   wifi_auth_mode_t encryptionType(uint8_t index);
 
-  bool beginSmartConfig() SIM_NOT_SIMULATED;
-  bool smartConfigDone() SIM_NOT_SIMULATED;
-  bool stopSmartConfig() SIM_NOT_SIMULATED;
+  bool beginSmartConfig(smartconfig_type_t type = SC_TYPE_ESPTOUCH, char *key = nullptr) SIM_REFUSES
+  bool smartConfigDone() SIM_REFUSES
+  bool stopSmartConfig() SIM_REFUSES
   bool enableIPv6(bool is_on = true) SIM_NOT_SIMULATED;
   bool enableIpV6() SIM_NOT_SIMULATED;
   bool enableLongRange(bool is_on) SIM_NOT_SIMULATED;

@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+#include "esp_smartconfig.h"
+
 typedef enum { WIFI_MODE_NULL, WIFI_MODE_STA, WIFI_MODE_AP, WIFI_MODE_APSTA } wifi_mode_t;
 #define WiFiMode_t wifi_mode_t
 #define WIFI_OFF WIFI_MODE_NULL
@@ -101,6 +103,10 @@ typedef enum {
   ARDUINO_EVENT_WPS_ER_FAILED,
   ARDUINO_EVENT_WPS_ER_TIMEOUT,
   ARDUINO_EVENT_WPS_ER_PIN,
+  ARDUINO_EVENT_SC_SCAN_DONE = 150,
+  ARDUINO_EVENT_SC_FOUND_CHANNEL,
+  ARDUINO_EVENT_SC_GOT_SSID_PSWD,
+  ARDUINO_EVENT_SC_SEND_ACK_DONE,
   ARDUINO_EVENT_MAX = 207
 } arduino_event_id_t;
 
@@ -128,6 +134,7 @@ typedef union {
   struct {
     uint8_t mac[6], aid;
   } wifi_ap_staconnected, wifi_ap_stadisconnected;
+  smartconfig_event_got_ssid_pswd_t sc_got_ssid_pswd;
 } arduino_event_info_t;
 
 typedef struct {
