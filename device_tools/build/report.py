@@ -33,6 +33,7 @@ _ADVICE = (
         r"bytes of flash|region `text'",
         "Shrink tables, or drop libraries, float and String, or choose a board with more flash.",
     ),
+    (r"dram0_0_seg", "Shrink arrays, make tables const, or allocate large buffers at run time."),
     (
         r"bytes of RAM|region `data'",
         'Shrink arrays, keep constant tables in PROGMEM, and print text with F("...").',

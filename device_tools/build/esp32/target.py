@@ -14,6 +14,7 @@ from device_tools.project.platformio import Environment
 from device_tools.support.extras import install_line
 from device_tools.support.snapshot import key_of, stamp
 from device_tools.toolchain.identity import Toolchain
+from simulator.boards.esp32_variants import find_variant
 
 PLATFORM = Path(firmware_stubs.__file__).parent / "esp32"
 

@@ -2,7 +2,7 @@
 
 extern "C" {
 SIM_IMPORT(serial.open) void host_serial_open(int port, uint32_t baud, uint32_t config, int rx, int tx, size_t room);
-SIM_IMPORT(serial.has_older_wiring) bool host_serial_has_older_wiring();
+SIM_IMPORT(serial.check_default_pins) void host_serial_check_default_pins();
 SIM_IMPORT(serial.close) void host_serial_close(int port);
 SIM_IMPORT(serial.write) size_t host_serial_write(int port, const void *data, size_t size);
 SIM_IMPORT(serial.room) int host_serial_room(int port);
@@ -19,7 +19,7 @@ struct DefaultPins {
 
 DefaultPins defaultPins(int port) {
 #if CONFIG_IDF_TARGET_ESP32 && SIM_CORE_VERSION >= 3
-  if (port == 2 && host_serial_has_older_wiring()) return {16, 17};
+  if (port == 2) host_serial_check_default_pins();
 #endif
 #if SOC_UART_NUM > 2
   if (port == 2) return {RX2, TX2};

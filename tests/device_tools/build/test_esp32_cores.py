@@ -12,6 +12,7 @@ from device_tools.build.locations import Locations, find_locations
 from device_tools.build.pipeline import build
 from device_tools.build.target import board_to_simulate
 from device_tools.project import load_project
+from device_tools.simulate import simulate
 from device_tools.simulate.prepare import prepare
 from simulator.errors import FirmwareCrash, InputError
 
@@ -163,3 +164,9 @@ def test_an_avr_board_runs_as_its_chip_if_that_is_simulated():
 def test_psram_and_partitions_come_from_the_board_and_its_options(name, psram_mib, scheme):
     options = read_options(sketch_board(name, find_locations()), name, None)
     assert (options.psram_bytes, options.partition_scheme) == (psram_mib * 2**20, scheme)
+
+
+@pytest.mark.parametrize(("board", "is_free"), [("esp32:esp32:wifiduino32c3", True), ("esp32c3", False)])
+def test_a_flash_pin_is_free_on_a_board_that_names_it(tmp_path, board, is_free):
+    (tmp_path / "a.ino").write_text("void setup() { pinMode(13, OUTPUT); }\nvoid loop() {}\n")
+    assert simulate(tmp_path, duration="50ms", board=board).ok == is_free

@@ -51,15 +51,13 @@ class Serial(Api):
         room = buffer_bytes + FIFO_BYTES + 1
         return Uart(self.engine, tx.gpio if tx else None, rx.gpio if rx else None, framing, room)
 
-    def has_older_wiring(self) -> bool:
-        """Whether the circuit uses the pins that the first ESP32's Serial2 had in version 2."""
-        if not any(self.engine.listener.is_wired(f"GPIO{pin}") for pin in _SERIAL2_IN_VERSION_2):
-            return False
-        self.boot.warn(
-            "Serial2 is on GPIO16 and 17 as in version 2 of the core, but version 3 puts it on 4 and 25. "
-            "Name the pins: Serial2.begin(baud, SERIAL_8N1, 16, 17)."
-        )
-        return True
+    def check_default_pins(self) -> None:
+        """Warns if the circuit uses the pins that the first ESP32's Serial2 had in version 2 of the core."""
+        if any(self.engine.listener.is_wired(f"GPIO{pin}") for pin in _SERIAL2_IN_VERSION_2):
+            self.boot.warn(
+                "Version 3 of the core puts Serial2 on GPIO4 and 25, not on 16 and 17 as version 2 did. "
+                "Name the pins: Serial2.begin(baud, SERIAL_8N1, 16, 17)."
+            )
 
     def _lose(self, number: int, is_tx: bool) -> None:
         port = self._ports[number]
