@@ -22,8 +22,8 @@ Place = Word | Register
 Method = Callable[..., Any]
 """A method of the ISA's Core class, as in `RiscV.take_trap`. It takes up to four integers."""
 CORE, LEFT = Value("(local.get $core)"), Value("(local.get $left)")
+RESULT = Value("(i32.wrap_i64 (local.get $result))")
 LOADS = {1: "i32.load8_u", 2: "i32.load16_u", 4: "i32.load"}
-SIGNED_LOADS = {1: "i32.load8_s", 2: "i32.load16_s", 4: "i32.load"}
 STORES = {1: "i32.store8", 2: "i32.store16", 4: "i32.store"}
 WINDOW_STEP = 4
 

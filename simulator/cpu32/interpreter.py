@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from simulator.cpu32.emitter import CORE, LEFT, LOADS, SIGNED_LOADS, STORES, Emitter, Method, Place, element
+from simulator.cpu32.emitter import CORE, LEFT, LOADS, RESULT, STORES, Emitter, Method, Place, element
 from simulator.cpu32.isa import PC, Form, Meaning, Register
 from simulator.cpu32.memory_map import IN_PAGE, PAGE_BITS, PLAIN_FETCH
 from simulator.cpu32.routes import IS_HOT, NEW_LOOP_END, call_route, slot_of
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 NameOf = Callable[[Callable[..., object]], str]
 _MOST_TABLE_BITS = 8
 _PC, _AFTER, _WORD, _IS_FREE = (Value(f"(local.get ${name})") for name in ("pc", "after", "word", "is_free"))
-_RESULT = Value("(i32.wrap_i64 (local.get $result))")
 
 
 class Interpreter(Emitter):
@@ -56,10 +55,12 @@ class Interpreter(Emitter):
     def load(self, address: Operand, size: int = 4, *, signed: bool = False) -> Value:
         bus, address = self._machine.bus, self.keep(address)
         offset = self.keep(self._page_offset(bus.word_reads if size == 4 else bus.narrow_reads, address))
-        plain = f"({(SIGNED_LOADS if signed else LOADS)[size]} {(address + offset).wat})"
+        plain = f"({LOADS[size]} {(address + offset).wat})"
         asked = self._checked(self._name_of(self._machine.load), address, size)
-        result = _RESULT.signed(8 * size) if signed else _RESULT
-        return self.keep(Value(f"(if (result i32) {offset.wat} (then {plain}) (else {asked} {result.wat}))"))
+        loaded = self.keep(
+            Value(f"(if (result i32) {offset.wat} (then {plain}) (else {asked} {RESULT.wat}))")
+        )
+        return loaded.signed(8 * size) if signed else loaded
 
     def store(self, address: Operand, operand: Operand, size: int = 4) -> None:
         address, operand = self.keep(address), self.keep(operand)
@@ -73,7 +74,7 @@ class Interpreter(Emitter):
         for core in self._machine.cores:
             text = self._call(self._name_of(core.method(method.__name__)), *arguments)
             self.lines.append(f"(if {CORE.eq(core.state.address).wat} (then {text}))")
-        return self.keep(_RESULT)
+        return self.keep(RESULT)
 
     def trap(self, method: Method, *arguments: Operand) -> None:
         self.call(method, *arguments)
@@ -101,7 +102,7 @@ class Interpreter(Emitter):
 (i64.store {self._left_cell} (i64.extend_i32_s {LEFT.wat}))"""
 
     def _call(self, name: str, *arguments: Operand) -> str:
-        """Sets `$result`. A translation may start after the instruction, since none goes through it."""
+        """Sets `$result`. A translation may start after the instruction, since a block ends there."""
         passed = " ".join(f"(i64.extend_i32_u {value(each).wat})" for each in arguments)
         return f"""{self._save()} (local.set $result (call {name} {passed}))
 (local.set $left (i32.load {self._left_cell})) (local.set $has_called (i32.const 1))"""
@@ -146,7 +147,7 @@ class Interpreter(Emitter):
         return f"""(local.set $route (i32.load {element(self._machine.bus.pages, _PC >> PAGE_BITS)}))
 (if (i32.and {(entry & PLAIN_FETCH).ne(0).wat} {in_page.lt_u(IN_PAGE - 2).wat})
   (then (local.set $word (i32.load {(entry & ~IN_PAGE | in_page).wat})))
-  (else {self._checked(self._name_of(self._machine.fetch), _PC)} (local.set $word {_RESULT.wat})
+  (else {self._checked(self._name_of(self._machine.fetch), _PC)} (local.set $word {RESULT.wat})
     (local.set $has_called (i32.const 0))))
 (i32.store {count} (i32.add (i32.load {count}) (i32.const 1)))"""
 
@@ -193,7 +194,7 @@ class Interpreter(Emitter):
             self._cycles = 0
             with self.when(self[loop.end].eq(_AFTER)):
                 most = max(most, self._run(loop.repeat))
-        lines.append(f"""(br_if $jump (local.get $has_called))
+        lines.append(f"""(br_if $jump (i32.and (local.get $has_called) {_IS_FREE.wat}))
 (local.set $pc {_AFTER.wat}) (br $next) end
 {self._note_jump()} (local.set $pc {_AFTER.wat}) (br $arrive) end""")
         self._spend(1)

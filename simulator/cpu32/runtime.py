@@ -43,13 +43,14 @@ class Runtime:
         assert isinstance(run, wasmtime.Func)
         assert isinstance(table, wasmtime.Table)
         self._run, self._table = store.caller(run), table
+        self._imports = [machine.sandbox.linear, table, exports["load"], exports["store"]]
         machine.bus.on_code_change = self._code_changed
 
     @cached_property
     def translations(self) -> "Translations":
         from simulator.cpu32.translations import Translations
 
-        return Translations(self._machine, self._modules, self._table)
+        return Translations(self._machine, self._modules, self._table, self._imports)
 
     def run(self) -> None:
         requests = self._machine.routes.requests
@@ -111,5 +112,7 @@ class Runtime:
 {Interpreter(machine, compiler.name_of).text()}
 (func $enter (param i64 i64) (result i64)
   (call $interpret (i32.wrap_i64 (local.get 0)) (i32.wrap_i64 (local.get 1))) (i64.const 0))
+(export "load" (func {compiler.name_of(machine.load)}))
+(export "store" (func {compiler.name_of(machine.store)}))
 (func (export "run") (drop (call {compiler.name_of(self.polling.run)})))
 {compiler.text()})"""

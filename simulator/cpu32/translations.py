@@ -1,7 +1,7 @@
 """A machine's translations: makes one when code gets hot, and drops those whose code has changed."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import wasmtime
 
@@ -28,7 +28,10 @@ class _Installed:
 
 
 class Translations:
-    def __init__(self, machine: "Machine", modules: ModuleCache, table: wasmtime.Table) -> None:
+    def __init__(
+        self, machine: "Machine", modules: ModuleCache, table: wasmtime.Table, imports: list[Any]
+    ) -> None:
+        self._imports = imports
         self._machine, self._modules, self._table = machine, modules, table
         self._installed: dict[int, _Installed] = {}
         """By slot in the table."""
@@ -70,7 +73,7 @@ class Translations:
         sandbox, translation = self._machine.sandbox, Translation(self._machine, region)
         text = translation.text()
         module = self._modules.get(text.encode(), lambda: text)
-        instance = wasmtime.Instance(sandbox.store, module, [sandbox.linear, self._table])
+        instance = wasmtime.Instance(sandbox.store, module, self._imports)
         slot = next(each for each in range(TABLE_SLOTS) if each not in self._installed)
         self._table.set(sandbox.store, slot, instance.exports(sandbox.store)["run"])
         for pc, entry in translation.entries.items():

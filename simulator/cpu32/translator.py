@@ -9,7 +9,8 @@ from bisect import bisect_right
 from collections.abc import Container
 from typing import TYPE_CHECKING
 
-from simulator.cpu32.blocks import UNLIKELY, BlockTranslator, Jump, leave_text
+from simulator.cpu32.block_translator import BlockTranslator
+from simulator.cpu32.blocks import UNLIKELY, Jump, leave_text
 from simulator.cpu32.emitter import LEFT, element
 from simulator.cpu32.isa import PC
 from simulator.cpu32.ordering import loops_first_order
@@ -154,8 +155,10 @@ class Translation:
         entry_mask = (1 << ENTRY_BITS) - 1
         return f"""(module {CODE_TYPE}
 (import "" "memory" (memory {MEMORY_TYPE})) (import "" "table" (table {TABLE_TYPE}))
+(import "" "load" (func $load (param i64 i64) (result i64)))
+(import "" "store" (func $store (param i64 i64 i64) (result i64)))
 (func (export "run") (type $code) (param $core i32) (param $left i32) (param $own i32) (result i32)
-(local $entry i32) (local $route i32) (local $target i32) (local $exit i64)
+(local $entry i32) (local $route i32) (local $target i32) (local $result i64)
 {cpu.locals_text(cpu.temporaries)} {" ".join(f"(local {each} i32)" for each in cpu.window_locals.values())}
 {cpu.windows_text(None)}
 (local.set $entry {(own & entry_mask).wat})
@@ -168,6 +171,6 @@ end
   {call_route("return_call_indirect")}))
 (i32.store {element(routes.has_jumped.word)} (i32.const 1))
 end (i64.extend_i32_u {_TARGET.wat}) end
-(local.set $exit)
-(i32.store offset={PC.offset} (local.get $core) (i32.wrap_i64 (local.get $exit)))
-(i32.sub {LEFT.wat} (i32.wrap_i64 (i64.shr_u (local.get $exit) (i64.const 32))))))"""
+(local.set $result)
+(i32.store offset={PC.offset} (local.get $core) (i32.wrap_i64 (local.get $result)))
+(i32.sub {LEFT.wat} (i32.wrap_i64 (i64.shr_u (local.get $result) (i64.const 32))))))"""

@@ -417,3 +417,35 @@ def test_a_stalled_core_runs_nothing_and_the_other_keeps_true_time():
     board.cores[0].set_stalled(1)
     board.machine.run_until(30 * CYCLE)
     assert [core.x[A0] for core in board.cores] == [0, 10]
+
+
+def test_hot_register_accesses_keep_their_times_and_may_fault_or_stop_the_run():
+    def body(code):
+        code.li(S0, DEVICE)
+        code.label("again")
+        code.addi(A1, A1, 3)
+        code.load(A0, S0, 0, 0)
+        code.op(rv32.ADD, A1, A1, A0)
+        code.store(A1, S0, 4)
+        code.addi(A3, A3, 1)
+        code.jal(ZERO, "again")
+
+    def run(hot):
+        board, seen = Virt(with_vectors(body, finish), hot=hot, register_cycles=4), []
+        machine = board.machine
+
+        def write(value, now):
+            seen.append((value, now))
+            if len(seen) % 50 == 0:
+                machine.stop(now)
+            if len(seen) == 220:
+                machine.bus.unmap(DEVICE, 0x1000)
+
+        block = machine.bus.block("device", DEVICE, 8)
+        block.register(0, read=lambda now: now // CYCLE)
+        block.register(4, write=write)
+        stops = [(machine.run_until(100 * US), list(board.core.state.view)) for _ in range(5)]
+        assert (len(seen), board.core.mcause.value) == (220, 5)
+        return seen, stops
+
+    assert run(3) == run(NEVER_HOT)
