@@ -1,7 +1,7 @@
 """Chooses between a project's sources and the firmware file that wokwi.toml names, and says which it is."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +66,9 @@ def choose_firmware(project: Project, suffixes: Collection[str], *, prebuilt: bo
     if not image.is_file():
         advice = "Build it first, or let the sources be built." if prebuilt else project.why_no_code()
         raise named.error(f"the firmware {named.text} is not there. {advice}")
+    rust = folder.glob("src/**/*.rs") if not prebuilt and project.file("cargo.toml") else ()
+    if newer := _first_newer(rust, image):
+        raise named.error(f"{named.text} is older than {shown(newer, folder)}. Build it again with cargo.")
     elf = project.wokwi.elf.as_path(folder, job) if project.wokwi.elf else None
     return Choice(image, elf if elf and elf.is_file() else None)
 
@@ -93,13 +96,15 @@ def _why_not(image: Path, project: Project, suffixes: Collection[str]) -> str:
         return "is not the file that was asked for"
     if project.is_for_other_board:
         return "is for the project's own board"
+    newer = _first_newer(_sources(project), image)
+    return f"is older than {shown(newer, project.circuit_folder)}" if newer else ""
+
+
+def _first_newer(sources: Iterable[Path], image: Path) -> Path | None:
     # ESP-IDF writes its list once, before it compiles.
     built = [image, *image.parent.glob("*.bin")] if image.name.lower() == FLASHER_ARGS else [image]
     built_s = max(each.stat().st_mtime for each in built)
-    for source in _sources(project):
-        if source.stat().st_mtime > built_s + CHECKOUT_S:
-            return f"is older than {shown(source, project.circuit_folder)}"
-    return ""
+    return next((each for each in sources if each.stat().st_mtime > built_s + CHECKOUT_S), None)
 
 
 def _sources(project: Project) -> Iterator[Path]:

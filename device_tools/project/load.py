@@ -36,7 +36,7 @@ _OTHER_KINDS = {
     "sdkconfig": "ESP-IDF",
     "sdkconfig.defaults": "ESP-IDF",
 }
-_RUN_ITS_IMAGE = " To simulate it, name its ESP32 image in wokwi.toml or with --firmware."
+_RUN_ITS_IMAGE = " To simulate it, name its ESP32 image in wokwi.toml or with the firmware option."
 
 
 @dataclass(frozen=True)

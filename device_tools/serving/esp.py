@@ -77,7 +77,9 @@ class EspChip(ServedChip):
         chip, job, known = self._layout.chip, self.config.job, self._obstacle
         self._obstacle = "Its machine code is not simulated."
         if chip in ESP32_IMAGE_CHIPS:
-            self._obstacle = f"It needs Espressif's ROM: see {ROMS_VARIABLE} in `aily-lex doctor`."
+            self._obstacle = (
+                f"It needs Espressif's ROM. Simulate any image once to get that, or set {ROMS_VARIABLE}."
+            )
             try:
                 if rom := find_rom(chip, job) if job else installed_rom(chip):
                     self._obstacle = ""

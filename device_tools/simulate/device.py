@@ -200,7 +200,7 @@ class SimulatedDevice:
                 return engine.station
         if esp_flash_of(self._engine):
             raise NotSimulated(
-                "WiFi finds no network on the chip engine. Run the sources with --target sim to use one."
+                "WiFi finds no network on the chip engine. Run the sources with the target sim to use one."
             )
         raise InputError(f"The {self.board.board.title} has no WiFi, so it is on no network.")
 

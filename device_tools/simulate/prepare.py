@@ -13,14 +13,16 @@ from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice, choose_firmware
 from device_tools.project.kind import firmware_kind
 from device_tools.project.own_parts import OwnParts, find_own_parts
+from device_tools.simulate.board_choice import boards_of, simulated_board, stand_in_board
 from device_tools.simulate.device import SimulatedDevice
-from device_tools.support.project_files import Setting, find_file, require_inside
+from device_tools.simulate.given_firmware import given_file, require_one_choice
+from device_tools.support.project_files import Setting, find_file
 from simulator.api_level.micropython.program import VERSION, Program
-from simulator.boards.catalog import DEFAULT_BOARD, Board, find_board, known_board
+from simulator.boards.catalog import DEFAULT_BOARD, Board
 from simulator.circuit.diagram import Diagram
 from simulator.engines import import_engine, install_micropython
 from simulator.errors import InputError
-from simulator.images.firmware import ESP32_IMAGE_CHIPS, FLASHER_ARGS, SUFFIXES, is_esp_image
+from simulator.images.firmware import ESP32_IMAGE_CHIPS, SUFFIXES, is_esp_image
 from simulator.parts.assemble import assemble
 from simulator.support.job import Job
 
@@ -106,18 +108,10 @@ def prepare(
     """
     project = load_project(target, job, board=board, diagram_file=diagram_file, libraries=libraries)
     try:
-        file = _given_file(project, firmware)
-        _require_one_choice(file, build_target, is_given=bool(firmware), prebuilt=prebuilt)
+        file = given_file(project, firmware)
+        require_one_choice(file, build_target, is_given=bool(firmware), prebuilt=prebuilt)
         if file:
             return _from_file(project, file)
-        if drawn := _stand_in_board(project):
-            named = project.board
-            caution = (
-                f"{named.place}: the board '{named.text}' is not simulated, so the diagram's {drawn.title} "
-                "was used. Its chip and default pins, such as SDA and LED_BUILTIN, may differ."
-            )
-            prepared = _from_project(project.for_board(drawn.name), build_target, prebuilt=prebuilt)
-            return replace(prepared, omissions=(caution, *prepared.omissions))
         return _from_project(project, build_target, prebuilt=prebuilt)
     except OSError as error:
         raise ProjectError(
@@ -125,46 +119,18 @@ def prepare(
         ) from error
 
 
-def _given_file(project: Project, firmware: PathLike | None) -> Path | None:
-    """The firmware file that the caller named, if any."""
-    if not firmware:
-        return project.given_path if firmware_kind(project.path) else None
-    file = require_inside(Path(firmware).absolute(), project.job)
-    if not file.exists():
-        raise ProjectError(f"The firmware {file} does not exist.")
-    if not firmware_kind(file):
-        raise ProjectError(
-            f"{file} is no firmware. Give a .bin, .elf, .hex or .wasm file, or {FLASHER_ARGS}."
-        )
-    return file
-
-
-def _require_one_choice(
-    file: Path | None, build_target: BuildTarget | None, *, is_given: bool, prebuilt: bool
-) -> None:
-    """`file` is the firmware file that the caller named, in place of the project or beside it."""
-    if build_target not in (None, "sim", "chip"):
-        raise InputError(f"'{build_target}' is no target. The choices are: sim, chip.")
-    if prebuilt and (is_given or build_target):
-        raise InputError("--prebuilt runs wokwi.toml's firmware, so it takes no --firmware or --target.")
-    if file and build_target == "sim" and is_esp_image(file):
-        raise InputError(f"{file} is the chip's machine code, so it cannot run with the target sim.")
-    if file and build_target == "chip" and firmware_kind(file) is Kind.WASM:
-        raise InputError(f"{file} was built for the simulator, so it cannot run with the target chip.")
-
-
 def _from_file(project: Project, file: Path) -> Prepared:
     """A firmware file that the caller named, in the project's circuit."""
     named = project.board if project.given_board else project.drawn_board
     if is_esp_image(file):
-        return _from_esp_image(project, named and _simulated(named), Choice(file, is_given=True))
+        return _from_esp_image(project, named and simulated_board(named), Choice(file, is_given=True))
     if firmware_kind(file) is Kind.WASM:
         from simulator.api_level.sketch.image import board_of_image
 
-        prepared = _prepared(project, _simulated(named or Setting(board_of_image(file), "")), file)
+        prepared = _prepared(project, simulated_board(named or Setting(board_of_image(file), "")), file)
         return replace(prepared, firmware_title=f"{prepared.firmware_title}, {_ON_THE_API}")
     named = named or (Setting(DEFAULT_BOARD.name, "") if project.kind.is_firmware else project.board)
-    prepared, elf = _prepared(project, _simulated(named), file), file.with_suffix(".elf")
+    prepared, elf = _prepared(project, simulated_board(named), file), file.with_suffix(".elf")
     return replace(prepared, elf=elf if project.job.may_touch(elf) and elf.is_file() else None)
 
 
@@ -191,17 +157,8 @@ def _from_project(project: Project, build_target: BuildTarget | None, *, prebuil
         choice = choose_firmware(project, (), prebuilt=prebuilt)
         if choice.image and is_esp_image(choice.image) and build_target != "sim":
             return _from_esp_image(project, None, choice)
-    built_for = _simulated(project.board)
-    drawn = _simulated(project.drawn_board) if project.drawn_board else built_for
-    # Firmware for an Uno runs on a Nano, and many projects draw the one and name the other.
-    is_alike = (drawn.mcu, drawn.clock_hz) == (built_for.mcu, built_for.clock_hz) and not project.given_board
-    if project.drawn_board and drawn is not built_for and not is_alike:
-        raise InputError(
-            f"{project.drawn_board.place} has an {drawn.title}, but the firmware is for an {built_for.title}."
-        )
-    engines = {"micropython"} if project.kind is Kind.MICROPYTHON else {"avr", "sketch"}
-    if engines.isdisjoint(drawn.engines):
-        raise _wrong_language(project, drawn)
+    stand_in = stand_in_board(project)
+    built_for, drawn = boards_of(project.for_board(stand_in.name) if stand_in else project)
     is_avr, runs_images = "avr" in drawn.engines, drawn.mcu in ESP32_IMAGE_CHIPS
     if build_target == "chip" and not (is_avr or runs_images):
         raise InputError(
@@ -214,7 +171,7 @@ def _from_project(project: Project, build_target: BuildTarget | None, *, prebuil
         Choice() if build_target and project.code else choose_firmware(project, suffixes, prebuilt=prebuilt)
     )
     if choice.image:
-        _require_one_choice(choice.image, build_target, is_given=False, prebuilt=False)
+        require_one_choice(choice.image, build_target, is_given=False, prebuilt=False)
         if is_esp_image(choice.image):
             return _from_esp_image(project, drawn, choice)
         return replace(
@@ -225,7 +182,14 @@ def _from_project(project: Project, build_target: BuildTarget | None, *, prebuil
         )
     if runs_images and (build_target or ("chip" if project.needs_own_toolchain else "sim")) == "chip":
         return _built_for_chip(project, drawn, choice)
-    return _built_here(project, built_for, drawn, choice)
+    if not stand_in:
+        return _built_here(project, built_for, drawn, choice)
+    caution = (
+        f"{project.board.place}: the board '{project.board.text}' is not simulated, so the diagram's "
+        f"{drawn.title} was used. Its chip and default pins, such as SDA and LED_BUILTIN, may differ."
+    )
+    prepared = _built_here(project.for_board(drawn.name), built_for, drawn, choice)
+    return replace(prepared, omissions=(caution, *prepared.omissions))
 
 
 def _from_micropython(
@@ -243,7 +207,7 @@ def _from_micropython(
     if build_target == "chip":
         raise InputError(
             "On the chip engine a MicroPython project needs MicroPython itself. Get the .bin file for the "
-            f"{board.title} from micropython.org, and give it with --firmware or as firmware in wokwi.toml."
+            f"{board.title} from micropython.org, and name it in wokwi.toml or with the firmware option."
         )
     assert project.micropython_start
     prepared = _prepared(project, board, project.micropython_start)
@@ -309,28 +273,9 @@ def _block_warnings(project: Project) -> tuple[str, ...]:
     return tuple(f"{each}." for each in project.generated.warnings[:MAX_TOLD]) if project.generated else ()
 
 
-def _wrong_language(project: Project, board: Board) -> InputError:
-    place = (project.drawn_board or project.board).place
-    problem = (
-        f"The {board.title} does not run MicroPython. Choose an ESP32 or a Pico."
-        if project.kind is Kind.MICROPYTHON
-        else f"The board '{board.name}' is not simulated for sketches, only for MicroPython's main.py."
-    )
-    return InputError(f"{place}: {problem}" if place else problem)
-
-
-def _simulated(named: Setting) -> Board:
-    with named.placing_errors():
-        if known_board(named.text):
-            return find_board(named.text)
-        from device_tools.build.target import board_to_simulate
-
-        return board_to_simulate(named.text)
-
-
 def _prepared(project: Project, board: Board, firmware: Path) -> Prepared:
     if project.drawn_board:
-        _simulated(project.drawn_board)
+        simulated_board(project.drawn_board)
     own_parts = find_own_parts(project.circuit_folder, project.diagram, project.job)
     chips = _custom_chips(project, own_parts)
     return Prepared(
@@ -357,10 +302,3 @@ def _custom_chips(project: Project, own_parts: OwnParts) -> dict[str, "ChipDesig
 
             chips[kind] = build_chip(source, job)
     return chips
-
-
-def _stand_in_board(project: Project) -> Board | None:
-    """The ESP32 that is drawn, where platformio.ini names one of the hundreds that have no row here."""
-    drawn = project.drawn_board and known_board(project.drawn_board.text)
-    is_unknown = project.environment and project.board.place and not known_board(project.board.text)
-    return drawn if is_unknown and drawn and "sketch" in drawn.engines else None

@@ -12,7 +12,7 @@ from simulator.images.firmware import FLASHER_ARGS
 NAME = "idf.py"
 ADVICE = (
     "Install ESP-IDF, and run this in a terminal where its export script has been run. "
-    "An image that was built elsewhere runs with --firmware FILE."
+    "An image that was built elsewhere can be simulated as it is."
 )
 
 

@@ -1,5 +1,6 @@
 """The doctor says what is there and how to get the rest."""
 
+from device_tools.build.outside.choice import BUILDERS
 from device_tools.reports.doctor import examine
 
 
@@ -27,6 +28,7 @@ def test_a_compiler_that_does_not_run_is_not_called_installed(tmp_path, monkeypa
 
 def test_the_tools_for_real_boards_are_reported_but_not_required():
     optional = {finding.name: finding for finding in examine() if not finding.is_needed}
-    assert list(optional) == ["ziglang", "avrdude", "esptool", "arduino-cli", "aily-builder", "PlatformIO"]
+    assert list(optional)[:4] == ["ziglang", "ESP32 ROMs", "avrdude", "esptool"]
+    assert list(optional)[4:] == [builder.NAME for builder in BUILDERS]
     assert optional["avrdude"].ok
     assert optional["esptool"].ok

@@ -1,0 +1,48 @@
+"""Chooses the simulated board for a project, from the one that its files name and the one that is drawn."""
+
+from device_tools.project import Kind, Project
+from device_tools.support.project_files import Setting
+from simulator.boards.catalog import Board, find_board, known_board
+from simulator.errors import InputError
+
+
+def boards_of(project: Project) -> tuple[Board, Board]:
+    """The board that its sources are for, and the one that runs them. Raises InputError if they clash."""
+    built_for = simulated_board(project.board)
+    drawn = simulated_board(project.drawn_board) if project.drawn_board else built_for
+    # Firmware for an Uno runs on a Nano, and many projects draw the one and name the other.
+    is_alike = (drawn.mcu, drawn.clock_hz) == (built_for.mcu, built_for.clock_hz) and not project.given_board
+    if project.drawn_board and drawn is not built_for and not is_alike:
+        raise InputError(
+            f"{project.drawn_board.place} has an {drawn.title}, but the firmware is for an {built_for.title}."
+        )
+    engines = {"micropython"} if project.kind is Kind.MICROPYTHON else {"avr", "sketch"}
+    if engines.isdisjoint(drawn.engines):
+        raise _wrong_language(project, drawn)
+    return built_for, drawn
+
+
+def simulated_board(named: Setting) -> Board:
+    with named.placing_errors():
+        if known_board(named.text):
+            return find_board(named.text)
+        from device_tools.build.target import board_to_simulate
+
+        return board_to_simulate(named.text)
+
+
+def stand_in_board(project: Project) -> Board | None:
+    """The ESP32 that is drawn, where platformio.ini names one of the hundreds that have no row here."""
+    drawn = project.drawn_board and known_board(project.drawn_board.text)
+    is_unknown = project.environment and project.board.place and not known_board(project.board.text)
+    return drawn if is_unknown and drawn and "sketch" in drawn.engines else None
+
+
+def _wrong_language(project: Project, board: Board) -> InputError:
+    place = (project.drawn_board or project.board).place
+    problem = (
+        f"The {board.title} does not run MicroPython. Choose an ESP32 or a Pico."
+        if project.kind is Kind.MICROPYTHON
+        else f"The board '{board.name}' is not simulated for sketches, only for MicroPython's main.py."
+    )
+    return InputError(f"{place}: {problem}" if place else problem)
