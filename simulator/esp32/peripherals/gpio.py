@@ -9,6 +9,7 @@ from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.gpio_matrix import PAD_DRIVER, matrix_of
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
+from simulator.esp32.used_bits import UNKNOWN, UsedBits
 from simulator.wasm.marking import compiled
 
 OUT, ENABLE, STRAP, IN, STATUS = 0x04, 0x20, 0x38, 0x3C, 0x44
@@ -69,6 +70,7 @@ class Gpio(Peripheral):
         self._settings = block.registers(pads.spec.PIN, pads.spec.count, write=self._write_pin)
         block.register(STRAP, read=lambda now: pads.straps.value)
         block.registers(IN, 2, read=self._read_in, steady=True)
+        self._used_bits = UsedBits(soc.machine)
         self._pending = self.state()
         self._on_rise, self._on_fall, self._on_low, self._on_high = (self.state() for _ in range(4))
         requests = _ESP32_REQUESTS if soc.chip.name == "esp32" else _LATER_REQUESTS
@@ -83,6 +85,7 @@ class Gpio(Peripheral):
 
     def reset(self, now: int) -> None:
         self._pads.sensed.value = 0
+        self._used_bits.forget()
         self._set_pending(0)
 
     @compiled
@@ -114,8 +117,14 @@ class Gpio(Peripheral):
 
     @compiled
     def _read_in(self, index: int, now: int) -> int:
-        self._pads.note_use(self._matrix.made_inputs.value & (~MASK if index else MASK))
-        return self._pads.inputs.value >> 32 * index & MASK
+        pads = self._pads
+        floating = (pads.floating.value & ~pads.used_floating.value) >> 32 * index & MASK
+        if floating:
+            used = self._used_bits.of_this_load()
+            if used == UNKNOWN:
+                used = self._matrix.made_inputs.value >> 32 * index
+            pads.note_use((floating & used) << 32 * index)
+        return pads.inputs.value >> 32 * index & MASK
 
     # Interrupts
 
