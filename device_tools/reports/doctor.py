@@ -7,6 +7,7 @@ from pathlib import Path
 
 from device_tools.build.esp32.target import find_zig
 from device_tools.build.locations import find_locations
+from device_tools.build.outside import esp_idf
 from device_tools.build.outside.choice import BUILDERS
 from device_tools.build.pipeline import build
 from device_tools.build.report import describe
@@ -85,7 +86,12 @@ def _for_real_boards() -> list[Finding]:
     ]
     for builder in BUILDERS:
         program = builder.find()
-        detail = program or "not installed. Any one of the three builders serves ESP32, RP2040 and STM32."
+        use = (
+            "It builds ESP-IDF projects."
+            if builder.NAME == esp_idf.NAME
+            else "Any one of the three builders serves ESP32, RP2040 and STM32."
+        )
+        detail = program or f"not installed. {use}"
         findings.append(Finding(builder.NAME, program is not None, detail))
     return findings
 

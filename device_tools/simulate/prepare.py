@@ -10,7 +10,7 @@ from device_tools.blocks.problems import MAX_TOLD
 from device_tools.build.result import BuildFailed, BuildResult, BuildTarget
 from device_tools.errors import ProjectError
 from device_tools.project import Kind, PathLike, Project, Target, load_project
-from device_tools.project.firmware import Choice, choose_firmware
+from device_tools.project.firmware import Choice, choose_firmware, shown
 from device_tools.project.kind import firmware_kind
 from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulate.board_choice import boards_of, simulated_board, stand_in_board
@@ -142,13 +142,19 @@ def _from_esp_image(project: Project, board: Board | None, choice: Choice) -> Pr
     image = load_image(choice.image, project.job, board=board, elf=choice.elf)
     title, version, program = choice.title(project, ""), image.flash.micropython_version, None
     prepared = _prepared(project, board or image.board, choice.image)
-    if version and project.kind is Kind.MICROPYTHON:
-        program = project.micropython
+    if version and project.kind is Kind.MICROPYTHON and project.micropython:
+        program = _without(project.micropython, shown(choice.image.resolve(), project.folder))
         title = Choice().title(project, f"on MicroPython {version} from {title}")
         prepared = replace(prepared, omissions=(*prepared.omissions, *_block_warnings(project)))
     if image.supplied:
         title += f", with a default {' and '.join(image.supplied)}"
     return replace(prepared, elf=image.elf, micropython=program, firmware_title=f"{title}, {_ON_THE_CHIP}")
+
+
+def _without(program: Program, image: str) -> Program:
+    """The image often lies among the project's files, and does not belong on its own flash."""
+    files = {name: each for name, each in program.files.items() if program.shown_as.get(name) != image}
+    return replace(program, files=files)
 
 
 def _from_project(project: Project, build_target: BuildTarget | None, *, prebuilt: bool) -> Prepared:
