@@ -166,7 +166,7 @@ def test_psram_and_partitions_come_from_the_board_and_its_options(name, psram_mi
     assert (options.psram_bytes, options.partition_scheme) == (psram_mib * 2**20, scheme)
 
 
-@pytest.mark.parametrize(("board", "is_free"), [("esp32:esp32:wifiduino32c3", True), ("esp32c3", False)])
+@pytest.mark.parametrize(("board", "is_free"), [("esp32:esp32:wifiduino32c3", True), ("esp32-c3", False)])
 def test_a_flash_pin_is_free_on_a_board_that_names_it(tmp_path, board, is_free):
     (tmp_path / "a.ino").write_text("void setup() { pinMode(13, OUTPUT); }\nvoid loop() {}\n")
     assert simulate(tmp_path, duration="50ms", board=board).ok == is_free
