@@ -102,9 +102,13 @@ def _toolchains_rom_folders() -> Iterator[Path]:
     if exported := os.environ.get("ESP_ROM_ELF_DIR"):
         yield Path(exported)
     # C:\Espressif is where ESP-IDF's installers for Windows put the tools.
-    homes = (os.environ.get("IDF_TOOLS_PATH"), Path.home() / ".espressif", "C:/Espressif")
-    for home in filter(Path.is_absolute, map(Path, filter(None, homes))):
-        yield from newest_first(home.glob("tools/esp-rom-elfs/*"))
+    for home in (
+        Path(os.environ.get("IDF_TOOLS_PATH", "")),
+        Path.home() / ".espressif",
+        Path("C:/Espressif"),
+    ):
+        if home.is_absolute():
+            yield from newest_first(home.glob("tools/esp-rom-elfs/*"))
     yield from newest_first(core_folder().glob("packages/tool-esp-rom-elfs*"))
 
 

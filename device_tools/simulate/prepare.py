@@ -123,7 +123,9 @@ def _from_file(project: Project, file: Path) -> Prepared:
     """A firmware file that the caller named, in the project's circuit."""
     named = project.board if project.given_board else project.drawn_board
     if is_esp_image(file):
-        return _from_esp_image(project, named and simulated_board(named), Choice(file, is_given=True))
+        return _from_esp_image(
+            project, simulated_board(named) if named else None, Choice(file, is_given=True)
+        )
     if firmware_kind(file) is Kind.WASM:
         from simulator.api_level.sketch.image import board_of_image
 
