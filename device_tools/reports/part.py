@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import sys
 
 from device_tools.reports import board as board_report
 from device_tools.reports.circuit import describe_state
@@ -10,7 +11,7 @@ from simulator.boards.catalog import BOARDS, DEFAULT_BOARD, Board, find_board
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.errors import InputError, nearest
 from simulator.parts.assemble import assemble
-from simulator.parts.catalog import PART_TYPES
+from simulator.parts.catalog import PART_TYPES, find_part
 from simulator.parts.part import Control, Part
 
 _OTHER_NAMES = {
@@ -24,6 +25,7 @@ _OTHER_NAMES = {
     "mq2": "wokwi-gas-sensor",
 }
 _ONLY_FOR_ESP32 = ("microsd-card",)
+_OPENING_CHARS = 120
 _WITH_BACKPACK = ("lcd1602", "lcd2004")
 
 
@@ -39,12 +41,22 @@ def describe(name: str = "", board: Board = DEFAULT_BOARD) -> str:
     named += [each for each in types if each == wanted]
     named += [each for each in types if short_name(each) == short_name(wanted)]
     found = named[:1] or [each for each in types if wanted in each]
+    found = found or _described_as(wanted)
     if len(found) > 1:
         raise InputError(f"'{name}' fits several types. Name one of: {', '.join(found)}.")
     if not found:
         guess = nearest(short_name(wanted), list(map(short_name, types)))
         raise InputError(f"No part '{name[:100]}' is simulated. {guess} Give no name to list them all.")
     return _board(found[0], boards[found[0]]) if found[0] in boards else _part(found[0], board)
+
+
+def _described_as(words: str) -> list[str]:
+    """The types whose description opens with these words in it, as "rotary encoder" does for the KY-040."""
+    kinds = {kind: each for each in reversed(list(PART_TYPES)) if (kind := find_part(each))}
+    openings = {
+        name: f"{sys.modules[kind.__module__].__doc__} {kind.__doc__}" for kind, name in kinds.items()
+    }
+    return [name for name, text in openings.items() if words in text[:_OPENING_CHARS].lower()]
 
 
 def short_name(part_type: str) -> str:
@@ -95,7 +107,7 @@ def _part(part_type: str, board: Board) -> str:
     if part.picture():
         lines.append("It is a display, so it has a picture.")
     example = example_for(part, board)
-    lines.append(f'Example, for the {board.title} with the id "{board.name}": {_as_json(example)}')
+    lines.append(f'Example, for a {board.part_types[0]} with the id "{board.name}": {_as_json(example)}')
     if short_name(part_type) in _WITH_BACKPACK:
         example = example_for(_alone(part_type, board, pins="i2c"), board, over_i2c=True)
         lines.append(f"Or over I2C: {_as_json(example)}")

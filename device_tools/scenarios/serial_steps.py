@@ -15,6 +15,8 @@ from device_tools.support.durations import format_duration
 if TYPE_CHECKING:
     import regex
 
+_COMPARED_LINES, _COMPARED_CHARS = 1000, 120
+
 
 class _SerialCheck(Action):
     """A check for text or a regular expression. `keys` are the others that its long form takes."""
@@ -151,7 +153,14 @@ def _near_miss(text: str, context: StepContext) -> str | None:
         return "only the line end differs: println sends \\r\\n"
     if unescaped != text and unescaped.replace("\r", "") in sent.replace("\r", ""):
         return "YAML reads \\r and \\n only in double quotes"
-    return "only the letter case differs" if text.casefold() in sent.casefold() else None
+    if text.casefold() in sent.casefold():
+        return "only the letter case differs"
+    from difflib import get_close_matches
+
+    # The report shows only the last lines, and the one that matters may be far earlier.
+    lines = dict.fromkeys(line[:_COMPARED_CHARS] for line in sent.splitlines()[:_COMPARED_LINES])
+    closest = get_close_matches(text[:_COMPARED_CHARS], lines, n=1)
+    return f"the closest line is {closest[0]!r}" if closest else None
 
 
 class WriteSerial(Action):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from simulator.parts.alarm import MS, SECOND, US, Alarm
-from simulator.parts.part import Control, Part, State
+from simulator.parts.part import SWITCH, Control, Part, State
 
 PULL_UP_OHMS = 4700
 GLITCH_NS = 100 * US
@@ -26,7 +26,11 @@ class Dht22(Part):
     sample_wiring = "SDA=2"
     pins = ("VCC", "SDA", "NC", "GND")
     aliases: ClassVar = {"DATA": "SDA", "OUT": "SDA"}
-    controls: ClassVar = {"temperature": Control(-40, 80, 24, "°C"), "humidity": Control(0, 100, 40, "%")}
+    controls: ClassVar = {
+        "temperature": Control(-40, 80, 24, "°C"),
+        "humidity": Control(0, 100, 40, "%"),
+        "badChecksum": SWITCH,
+    }
     start_ns = 800 * US
     interval_ns = 2 * SECOND
 
@@ -70,7 +74,7 @@ class Dht22(Part):
             )
         self._was_early, self._rested_ns = is_early, self.now_ns + round(TOLERANCE * self.interval_ns)
         self._readings += 1
-        self._send(_durations_us(self.measure()), is_low=False)
+        self._send(_durations_us(self.measure(), int(self.control("badChecksum"))), is_low=False)
 
     def _send(self, durations_us: Iterator[int], is_low: bool) -> None:
         self._pull.set(0 if is_low else None)
@@ -104,10 +108,10 @@ class Dht11(Dht22):
         )
 
 
-def _durations_us(data: bytes) -> Iterator[int]:
+def _durations_us(data: bytes, checksum_error: int) -> Iterator[int]:
     """High and low by turns."""
     yield from (WAIT_US, RESPONSE_US, RESPONSE_US)
-    for byte in (*data, sum(data) & 0xFF):
+    for byte in (*data, (sum(data) + checksum_error) & 0xFF):
         for place in reversed(range(8)):
             yield from (GAP_US, BIT_US[byte >> place & 1])
     yield GAP_US

@@ -70,7 +70,13 @@ def test_what_holds_passes(run, steps):
 
 @pytest.mark.parametrize(
     ("text", "hint"),
-    [(r'"010\n"', "line end differs"), (r"010\r\n", "double quotes"), ("ON 010", "letter case"), ("x", "")],
+    [
+        (r'"010\n"', "line end differs"),
+        (r"010\r\n", "double quotes"),
+        ("ON 010", "letter case"),
+        ("on 011", "closest line is '温度 on 010'"),
+        ("x", ""),
+    ],
 )
 def test_a_wait_that_nearly_matches_says_what_differs(run, text, hint):
     seen = run(f"wait-serial: {text}").failure.seen

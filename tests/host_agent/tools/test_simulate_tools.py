@@ -196,6 +196,7 @@ async def test_a_scenario_saves_a_picture_only_with_approval(call_tool, lamp):
 
 async def test_part_info_lists_the_types_and_describes_one(ok):
     assert "wokwi-dht22" in await ok("part_info")
+    assert (await ok("part_info", part="Rotary encoder")).startswith("wokwi-ky-040")
     assert "I2C SDA" in await ok("part_info", part="Uno")
     text = await ok("part_info", part="NTC")
     assert all(

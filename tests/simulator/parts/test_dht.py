@@ -47,3 +47,8 @@ def test_it_answers_only_while_a_pin_powers_it():
     for volts, readings in [(0, 0), (3.3, 1)]:
         bench.hold("3", volts, 10).hold("2", 0, 1000).hold("2", None, 10_000)
         assert bench.part.state() == {"readings": readings}
+
+
+def test_a_bad_checksum_can_be_asked_for(lab):
+    data = list(map(int, lab.start({"p": ("dht22", {"badChecksum": 1})}, WIRES, READ).run_ms(30).lines()))
+    assert data == [1, 144, 0, 240, (sum(data[:4]) + 1) % 256]
