@@ -6,9 +6,13 @@ from pathlib import Path
 from simulator.boards.board import Board
 from simulator.cpu32.timeline import TICKS_PER_NS
 from simulator.engine import Drive, Listener, Outside
-from simulator.errors import FirmwareCrash, NotSimulated
+from simulator.errors import FirmwareCrash, InputError, NotSimulated
+from simulator.esp32.backtraces import Backtraces
+from simulator.esp32.boot import Boot
 from simulator.esp32.chips import chip_of
-from simulator.esp32.rom import Rom
+from simulator.esp32.panics import Panics
+from simulator.esp32.resets import Cause, Scope
+from simulator.esp32.rom import Rom, read_rom
 from simulator.esp32.soc import Soc
 from simulator.position import Origins, Position
 
@@ -29,57 +33,90 @@ class Esp32Engine:
         project: Path | None = None,
         origins: Origins | None = None,
     ) -> None:
-        if not isinstance(rom, Rom):
-            raise NotSimulated("Booting from the mask ROM is not simulated.")
-        self.soc = Soc(chip_of(board), board, listener, start_ns)
-        self.flash = flash
+        content = rom if isinstance(rom, Rom) else read_rom(rom)
+        soc = self.soc = Soc(chip_of(board), board, listener, start_ns, flash, psram_bytes)
+        try:
+            for address, data in content.chunks:
+                soc.machine.bus.write_bytes(address, data)
+        except ValueError:
+            raise InputError(f"{rom} is not the ROM of the {board.title}'s chip.") from None
+        program = elf.read_bytes() if elf else b""
+        self._backtraces = Backtraces(program, content.elf, project, origins)
+        self._panics = Panics(soc, self._backtraces)
+        self._boot = Boot(soc, program, is_bare=not content.elf)
         self.now_ns = start_ns
-        self.started_ns: int | None = start_ns
-        self.unsent_bytes = 0
         self._error: FirmwareCrash | NotSimulated | None = None
-        for address, data in rom.chunks:
-            self.soc.machine.bus.write_bytes(address, data)
-        self.reset()
+        self._has_run = False
+        soc.reset(soc.machine.now(), with_rtc=True)
+
+    @property
+    def flash(self) -> bytes:
+        """What the flash chip holds now."""
+        return self.soc.flash.contents()
+
+    @property
+    def started_ns(self) -> int | None:
+        return self._boot.started_ns
+
+    @property
+    def unsent_bytes(self) -> int:
+        return 0 if self._error else len(self.soc.console.unsent())
 
     def run_until(self, at_ns: int) -> None:
         soc = self.soc
         if at_ns > self.now_ns and not self._error:
             try:
+                if not self._has_run:
+                    self._has_run = True
+                    soc.pads.check_strapping()
+                    self._boot.begin(soc.machine.now())
                 reached = soc.machine.run_until(at_ns * TICKS_PER_NS)
             except (FirmwareCrash, NotSimulated) as error:
                 self._error, reached = error, soc.machine.now()
-            self.now_ns = -(-reached // TICKS_PER_NS)
+                error.position = error.position or (self.position() if self.started_ns is not None else None)
+            self.now_ns = max(self.now_ns, -(-reached // TICKS_PER_NS))
             soc.report(reached)
+            if data := soc.console.take_shown() + (soc.console.unsent() if self._error else b""):
+                soc.listener.serial_sent(data)
         if self._error:
             raise self._error
 
     def position(self) -> Position | None:
-        return None
+        return self._backtraces.position(self._backtraces.of_busy_core(self.soc.cores))
 
     def stuck(self) -> str | None:
+        """A hang in an interrupt handler is left to the firmware's own interrupt watchdog."""
+        self._panics.check()
         return None
 
     def floating_reads(self) -> Collection[str]:
         return self.soc.pads.floating_reads()
 
     def foresee(self, at_ns: int) -> int | None:
-        return self.now_ns + UNFORESEEN_NS if self.now_ns + UNFORESEEN_NS < at_ns else None
+        """It cannot run ahead, but it knows when its cores sleep."""
+        soon_ns, cores = self.now_ns + UNFORESEEN_NS, self.soc.cores
+        if all(core.is_stalled.value or (core.is_waiting.value and not core.wakes()) for core in cores):
+            soon_ns = max(soon_ns, self.soc.machine.next_event.value // TICKS_PER_NS)
+        return soon_ns if soon_ns < at_ns else None
 
     def alert_on_pin(self, pin: str, drives: Collection[Drive]) -> None:
         self.soc.pads.alert_on_pin(pin, drives)
 
     def alert_on_serial(self, endings: bytes, *, idle: bool = False) -> None:
-        raise NotSimulated("The serial port is not simulated.")
+        self.soc.console.set_alerts(endings, idle)
 
     def set_outside(self, pin: str, outside: Outside) -> None:
         self.soc.pads.set_outside(pin, outside, self.soc.machine.now())
 
     def write_serial(self, data: bytes) -> None:
-        raise NotSimulated("The serial port is not simulated.")
+        self.soc.console.queue_input(data, self.soc.machine.now())
 
     def reset(self) -> None:
-        self._error = None
-        self.soc.reset(self.soc.machine.now(), with_rtc=True)
+        now = self.soc.machine.now()
+        self._error, self._has_run = None, False
+        self._panics.forget()
+        self.soc.resets.perform(Scope.CHIP, Cause.POWER_ON, now)
+        self.soc.report(now)
 
     def close(self) -> None:
         """It holds nothing but memory."""

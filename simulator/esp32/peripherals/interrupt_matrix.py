@@ -57,8 +57,9 @@ class InterruptController(Peripheral):
         register(0x0C, read=self._read_pending, steady=True)
         self.PRI = self.block.registers(0x10, 32, write=self._write_priority)
         self.THRESH = register(0x90, write=self._write_threshold)
+        soc.on_core_reset.append(self._set_core_again)
 
-    def reset_core_side(self) -> None:
+    def _set_core_again(self) -> None:
         """Gives a core that was reset alone the settings that these registers keep."""
         core = self._core
         core.enabled.value, core.edge_triggered.value = self.ENABLE.value, self.TYPE.value

@@ -82,7 +82,7 @@ class Esp32Rig(Rig):
         self.machine = self.soc.machine
         if program is None:
             for core in self.soc.cores:
-                core.set_stalled(1)
+                self.soc.resets.hold(core.number, "test", True)
             self.soc.clocks.set(CPU_HZ, APB_HZ, self.machine.now())
 
     def set_analog(self, pin, at_ns, volts):

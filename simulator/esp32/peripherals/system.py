@@ -1,0 +1,161 @@
+"""The system registers, called DPORT on the first ESP32: the CPU clock, peripherals' resets, and the second core."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from simulator.esp32.clocks import APB_HZ, XTAL_HZ
+from simulator.esp32.peripheral import Peripheral, fix_bits
+from simulator.esp32.resets import Scope
+from simulator.esp32.soc import Soc
+from simulator.esp32.spec import Placement
+from simulator.wasm.marking import compiled
+
+_PLL, _RC_FAST = 1, 2
+_PLL_CPU_HZ = (80_000_000, 160_000_000, 240_000_000, 240_000_000)
+_XTAL_FREQ_FIELD = XTAL_HZ // 1_000_000 << 12
+_MEM_CRC_FINISH = 1 << 31
+_RESET_BITS = {
+    **{2: "UART0", 5: "UART1", 6: "SPI2", 7: "I2C0", 9: "RMT", 10: "PCNT", 11: "LEDC"},
+    **{13: "TIMG0", 15: "TIMG1", 16: "SPI3", 18: "I2C1"},
+}
+_LATER_RESET_BITS = {**_RESET_BITS, 28: "APB_SARADC", 29: "SYSTIMER"}
+_SECOND_RESET_BITS = {2: "SHA", 6: "DMA", 9: "UART2"}
+
+Field = tuple[int, int]
+"""An address, and the lowest bit."""
+
+
+class SystemLayout(NamedTuple):
+    CPU_PER_CONF: int
+    FROM_CPU: int
+    clock_source: Field
+    divider: Field
+    resets: Mapping[int, Mapping[int, str]]
+    """By register, the peripheral that each bit resets."""
+    values: Mapping[int, int]
+    """Reset values."""
+    ones: Mapping[int, int]
+    """Bits that are always set."""
+    core1: tuple[Field, Field, Field] | None = None
+    """The bits that reset the second core, give it a clock, and stall it."""
+
+
+_CACHE_FLUSH_DONE, _CACHE_IDLE = 1 << 5, 1 << 7
+ESP32 = SystemLayout(
+    CPU_PER_CONF=0x3C,
+    FROM_CPU=0xDC,
+    clock_source=(0x3FF48070, 27),
+    divider=(0x3FF66000, 0),
+    resets={0xC4: {**_RESET_BITS, 23: "UART2"}},
+    values={0x2C: 1, 0x44: 0x8FF, 0x5C: 0x8FF, 0xC0: 0xF9C1E06F, 0xCC: 0xFFFCE030},
+    ones={0x40: _CACHE_FLUSH_DONE, 0x58: _CACHE_FLUSH_DONE, 0x3F0: _CACHE_IDLE, 0x418: _CACHE_IDLE},
+    core1=((0x3FF0002C, 0), (0x3FF00030, 0), (0x3FF00034, 0)),
+)
+ESP32C3 = SystemLayout(
+    CPU_PER_CONF=0x08,
+    FROM_CPU=0x28,
+    clock_source=(0x600C0058, 10),
+    divider=(0x600C0058, 0),
+    resets={0x18: _LATER_RESET_BITS, 0x1C: _SECOND_RESET_BITS},
+    values={0x08: 0xC, 0x10: 0xF9C1E06F, 0x14: 0x200, 0x1C: 0x1FE, 0x40: 5, 0x58: _XTAL_FREQ_FIELD | 1},
+    ones={0x48: _MEM_CRC_FINISH},
+)
+ESP32S3 = SystemLayout(
+    CPU_PER_CONF=0x10,
+    FROM_CPU=0x30,
+    clock_source=(0x600C0060, 10),
+    divider=(0x600C0060, 0),
+    resets={0x20: _LATER_RESET_BITS, 0x24: _SECOND_RESET_BITS},
+    values={
+        0x00: 4,
+        0x10: 0xC,
+        0x18: 0xF9C1E06F,
+        0x1C: 0x600,
+        0x24: 0x1FE,
+        0x48: 5,
+        0x60: _XTAL_FREQ_FIELD | 1,
+    },
+    ones={0x50: _MEM_CRC_FINISH},
+    core1=((0x600C0000, 2), (0x600C0000, 1), (0x600C0000, 0)),
+)
+
+
+class System(Peripheral):
+    """A peripheral runs whether or not its clock is enabled."""
+
+    def __init__(self, soc: Soc, place: Placement, layout: SystemLayout) -> None:
+        super().__init__(soc, place)
+        self._layout, block = layout, self.block
+        for offset, value in layout.values.items():
+            block.register(offset, value)
+        for offset, bits in layout.ones.items():
+            fix_bits(self, offset, ones=bits)
+        for offset, names in layout.resets.items():
+            block.register(offset, write=partial(self._write_resets, offset, names))
+        self._sources = [soc.interrupts.source(f"FROM_CPU{number}") for number in range(4)]
+        self.FROM_CPU = block.registers(layout.FROM_CPU, 4, write=self._write_from_cpu)
+        self.is_watched = self.machine.memory.cell()
+        self.on_yield: Callable[[int], None] = lambda now: None
+        """While `is_watched` is set, called at each software interrupt. FreeRTOS changes tasks by them."""
+        self._yielded = self.machine.host.wrap(lambda now: self.on_yield(now))
+        self._is_core1_reset = True
+
+    def connect(self) -> None:
+        layout, watch = self._layout, self.soc.watch
+        for address in sorted(
+            {self.block.base + layout.CPU_PER_CONF, layout.clock_source[0], layout.divider[0]}
+        ):
+            watch(address, self._choose_clock)
+        for address in sorted({address for address, _ in layout.core1 or ()}):
+            watch(address, self._control_core1)
+
+    def reset(self, now: int) -> None:
+        for source in self._sources:
+            source.set(0)
+        # The first ESP32 keeps its choice of clock in the RTC domain, but boots from the crystal all the same.
+        address, bit = self._layout.clock_source
+        self.soc.register_at(address).bits(bit, 2).value = 0
+        self._choose_clock(now)
+        self._control_core1(now)
+
+    def resume(self, now: int) -> None:
+        self._choose_clock(now)
+
+    def _field(self, field: Field, width: int = 1) -> int:
+        return self.soc.register_at(field[0]).bits(field[1], width).value
+
+    def _choose_clock(self, now: int) -> None:
+        source = self._field(self._layout.clock_source, 2)
+        if source == _PLL:
+            self.soc.clocks.set(
+                _PLL_CPU_HZ[self.block.words[self._layout.CPU_PER_CONF // 4] & 3], APB_HZ, now
+            )
+        else:
+            hz = self.soc.chip.rc_fast_hz if source == _RC_FAST else XTAL_HZ
+            hz //= self._field(self._layout.divider, 10) + 1
+            self.soc.clocks.set(hz, hz, now)
+
+    def _control_core1(self, now: int) -> None:
+        if self._layout.core1:
+            is_reset, has_clock, is_stalled = (bool(self._field(each)) for each in self._layout.core1)
+            if is_reset and not self._is_core1_reset:
+                self.soc.resets.ask(Scope.CORE1, self.soc.resets.causes[0], now)
+            self._is_core1_reset = is_reset
+            self.soc.resets.hold(1, "SYSTEM", is_reset or is_stalled or not has_clock)
+
+    def _write_resets(self, offset: int, names: Mapping[int, str], value: int, now: int) -> None:
+        risen = value & ~self.block.words[offset // 4]
+        self.block.words[offset // 4] = value
+        for bit, name in names.items():
+            if risen >> bit & 1:
+                self.soc.reset_peripheral(name, now)
+
+    @compiled
+    def _write_from_cpu(self, index: int, value: int, now: int) -> None:
+        self.FROM_CPU[index] = value & 1
+        for number in range(len(self._sources)):
+            if number == index:
+                self._sources[number].set(value & 1)
+        if value & self.is_watched.value:
+            self._yielded(now)

@@ -1,0 +1,81 @@
+"""Boots each real image in a folder, and says whether it reached its program. It is run by hand.
+
+    python -m tests.simulator.esp32.real_images FOLDER [NAME ...] [--seconds 3] [--show] [--type TEXT]
+
+The ROMs are found as the product finds them. An image is a `.bin` or `.elf` file, or a subfolder with a
+`flasher_args.json` or with one application beside its bootloader. `expected.json` in the folder may give, by name,
+a text that the program prints. The exit code is the number of images that did not reach their program.
+"""
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+
+from device_tools.simulate.esp_image import load_image
+from simulator.errors import AilyLexError
+from simulator.support.job import Job
+from tests.simulator.esp32.rig import Esp32Rig
+
+PSRAM_BYTES = 4 * 2**20
+
+
+def image_in(entry: Path) -> Path:
+    if entry.is_file():
+        return entry
+    listing = entry / "flasher_args.json"
+    return listing if listing.exists() else max(entry.glob("*.bin"), key=lambda each: each.stat().st_size)
+
+
+def boot(entry: Path) -> Esp32Rig:
+    image = load_image(image_in(entry), Job())
+    psram_bytes = 0 if image.board.mcu == "esp32c3" else PSRAM_BYTES
+    return Esp32Rig(
+        image.board.name, image.rom, flash=image.flash.contents(), elf=image.elf, psram_bytes=psram_bytes
+    )
+
+
+def try_image(entry: Path, expected: str, options: argparse.Namespace) -> bool:
+    began_s, rig, ending = time.process_time(), None, ""
+    try:
+        rig = boot(entry)
+        rig.engine.write_serial(options.type.replace("\\r", "\r").encode())
+        started_ns = None
+        while rig.engine.now_ns < options.seconds * 1e9:
+            rig.run_ms(20)
+            started_ns = started_ns or rig.engine.started_ns
+    except AilyLexError as error:
+        ending = f"{type(error).__name__}: {error}\n{getattr(error, 'position', None) or ''}".strip()
+    started_ns = rig and (started_ns or rig.engine.started_ns)
+    is_reached = bool(started_ns) and expected.encode() in rig.serial
+    if rig and options.show:
+        print(rig.serial.decode(errors="replace"), *rig.notes, rig.engine.position(), sep="\n")
+    times = f"began at {(started_ns or 0) / 1e6:.0f} ms, ran {rig.engine.now_ns / 1e9:.2f} s" if rig else "not run"
+    outcome = "reached" if is_reached else "FAILED "
+    print(f"{outcome} {entry.name}: {times}, {time.process_time() - began_s:.2f} s of CPU. {ending}", flush=True)
+    return is_reached
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="only the images whose names have one of these in them")
+    parser.add_argument("--seconds", type=float, default=2, help="of simulated time for each")
+    parser.add_argument("--show", action="store_true", help="print what each image prints")
+    parser.add_argument("--type", default="", help="send this to each, with \\r for Enter")
+    options = parser.parse_args()
+    listing = options.folder / "expected.json"
+    expected = json.loads(listing.read_text()) if listing.exists() else {}
+    entries = [
+        each
+        for each in sorted(options.folder.iterdir())
+        if each != listing and any(name in each.name for name in options.names or [""])
+    ]
+    reached = sum(try_image(each, expected.get(each.name, ""), options) for each in entries)
+    print(f"{reached} of {len(entries)} images reached their program.")
+    return len(entries) - reached
+
+
+if __name__ == "__main__":
+    sys.exit(main())
