@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 LINES = 32
 _CSRS = 4096
 _MISA = 1 << 30 | 1 << 12 | 1 << 8 | 1 << 2
+_USTATUS, _MIE, _MIP = 0x000, 0x304, 0x344
+"""They only keep their values. The ESP32-C3's ROM clears the first."""
 _PMP_CSRS = (*range(0x3A0, 0x3A4), *range(0x3B0, 0x3C0))
 _TRIGGER_CSRS = (0x7A0, 0x7A1, 0x7A2, 0x7A5)
 _IDENTITY_CSRS = (0xF11, 0xF12, 0xF13, 0xF14)
@@ -56,7 +58,7 @@ class Hart(Core):
         self._add(0x305, _Csr(self.mtvec, None, None))
         self._add(0x341, _Csr(self.mepc, None, self._write_mepc))
         self.add_csr(0x301, _MISA, write=self._ignore)
-        for number in (0x304, 0x344, *_PMP_CSRS, *_TRIGGER_CSRS, *_IDENTITY_CSRS):
+        for number in (_USTATUS, _MIE, _MIP, *_PMP_CSRS, *_TRIGGER_CSRS, *_IDENTITY_CSRS):
             self.add_csr(number)
 
     def add_csr(
