@@ -2,16 +2,17 @@
 
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.adc_input import CONVERSION_TICKS, AdcInputs
-from simulator.esp32.peripherals.placed_flags import PlacedFlags
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
 from simulator.wasm.marking import compiled
 
-RESETS = {0x00: 0x40038240, 0x04: 0xA1FE, 0x24: 0x900, 0x50: 0xFF, 0x54: 4, 0x58: 0x18000, 0x5C: 0x4002}
+RESETS = {0x00: 0x40038240, 0x04: 0xA1FE, 0x24: 0x900, 0x50: 0xFF, 0x54: 4, 0x5C: 0x4002}
 ATTEN_SHIFT, CHANNEL_SHIFT, ONETIME_START = 23, 25, 1 << 29
 UNIT_BITS = (1 << 31, 1 << 30)
 """Each ADC's enable in ONETIME_SAMPLE, and its "done" interrupt."""
 _UNIT_CHANNELS = 8
+_FLAGS = FlagOffsets(RAW=0x44, ST=0x48, ENA=0x40, CLR=0x4C)
 
 
 class ApbSarAdc(Peripheral):
@@ -21,12 +22,12 @@ class ApbSarAdc(Peripheral):
             self.block.register(offset, value)
         self.ONETIME_SAMPLE = self.block.register(0x20, 0x1A000000, write=self._write_sample)
         self.DATA_STATUS = self.block.registers(0x2C, 2)
-        self._flags = PlacedFlags(self, "APB_ADC", enable=0x40, raw=0x44, status=0x48, clear=0x4C)
+        self._flags = InterruptFlags(self, _FLAGS, [(soc.interrupts.source("APB_ADC"), -1)])
         self._inputs, self._units, self._result = AdcInputs(soc), self.state(), self.state()
         self._end, self._call_convert = self.event(self._finish), self.machine.host.wrap(self._convert)
 
     def reset(self, now: int) -> None:
-        self._flags.update()
+        self._flags.set(0)
 
     @compiled
     def _write_sample(self, value: int, now: int) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from simulator.cpu32.memory_map import WRITE
-from simulator.esp32.interrupt_flags import InterruptFlags
 from simulator.esp32.peripheral import Peripheral
+from simulator.esp32.peripherals.interrupt_flags import InterruptFlags
 from simulator.wasm.marking import compiled
 
 _DESCRIPTOR = struct.Struct("<3I")

@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from simulator.errors import NotSimulated
-from simulator.esp32.interrupt_flags import InterruptFlags
 from simulator.esp32.peripheral import Peripheral, unsimulated_message
 from simulator.esp32.peripherals.dma_link import SIZE_MASK, DmaMemory, InLink, LinkBits, OutLink
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
 from simulator.wasm.marking import compiled
@@ -58,6 +58,11 @@ S3_GDMA = GdmaLayout(
 )
 
 
+def _flags(dma: Peripheral, source: str, offset: int) -> InterruptFlags:
+    offsets = FlagOffsets(*range(offset, offset + 16, 4))
+    return InterruptFlags(dma, offsets, [(dma.soc.interrupts.source(source), -1)])
+
+
 class _Half:
     """The registers beside one link."""
 
@@ -78,11 +83,11 @@ class _Channel:
     def __init__(self, dma: "Gdma", layout: GdmaLayout, number: int) -> None:
         base = number * _CHANNEL_BYTES
         if layout.shares_interrupt:
-            self.flags = [InterruptFlags(dma, f"DMA_CH{number}", 16 * number)] * 2
+            self.flags = [_flags(dma, f"DMA_CH{number}", 16 * number)] * 2
         else:
             self.flags = [
-                InterruptFlags(dma, f"DMA_IN_CH{number}", base + 8),
-                InterruptFlags(dma, f"DMA_OUT_CH{number}", base + _OUT_OFFSET + 8),
+                _flags(dma, f"DMA_IN_CH{number}", base + 8),
+                _flags(dma, f"DMA_OUT_CH{number}", base + _OUT_OFFSET + 8),
             ]
         link, memory = base + layout.LINK, layout.memory
         self.in_link = InLink(dma, memory, self.flags[0], layout.in_bits, link=link, eof_descriptor=link + 8)
@@ -118,7 +123,7 @@ class Gdma(Peripheral):
     def reset(self, now: int) -> None:
         for channel in self._channels:
             for flags in channel.flags:
-                flags.update()
+                flags.set(0)
 
     def serve(self, client: str) -> None:
         """To start a link for any other peripheral ends the run with its name."""

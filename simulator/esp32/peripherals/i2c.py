@@ -7,8 +7,9 @@ from typing import NamedTuple
 from simulator.engine import REVERSED_BITS
 from simulator.errors import NotSimulated
 from simulator.esp32.peripheral import unsimulated_message
+from simulator.esp32.peripherals.fifo import Fifo
 from simulator.esp32.peripherals.i2c_lines import ArbitrationLost, ClockHeld, I2cLines, Timing
-from simulator.esp32.peripherals.placed_flags import PlacedFlags
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.peripherals.sequenced import Sequenced, Steps
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
@@ -29,6 +30,7 @@ TIME_OUT, TRANS_STARTED, NACKED, SCL_ST_TO = 1 << 8, 1 << 9, 1 << 10, 1 << 13
 # COMDn, above the count of bytes
 ACK_CHECK_EN, ACK_EXP_SHIFT, ACK_VALUE_SHIFT, OP_CODE_SHIFT, COMMAND_DONE = 1 << 8, 9, 10, 11, 1 << 31
 TIME_OUT_EN, SCL_RST_SLV_EN = 1 << 5, 1
+_FLAGS = FlagOffsets(RAW=0x20, ST=0x2C, ENA=0x28, CLR=0x24)
 
 
 class Op(Enum):
@@ -67,33 +69,6 @@ C3_I2C = I2cLayout(
 """The S3's too."""
 
 
-class _Fifo:
-    def __init__(self, owner: Sequenced) -> None:
-        self.count, self._first = owner.state(), owner.state()
-        self._bytes = owner.machine.memory.array(FIFO_BYTES, 1)
-
-    @compiled
-    def push(self, byte: int) -> None:
-        if self.count.value < FIFO_BYTES:
-            self._bytes[(self._first.value + self.count.value) % FIFO_BYTES] = byte
-            self.count.value += 1
-
-    @compiled
-    def pop(self) -> int:
-        if not self.count.value:
-            return 0
-        byte = self._bytes[self._first.value]
-        self._first.value = (self._first.value + 1) % FIFO_BYTES
-        self.count.value -= 1
-        return byte
-
-    def take(self, count: int) -> bytes:
-        first = self._first.value
-        self._first.value = (first + count) % FIFO_BYTES
-        self.count.value -= count
-        return (self._bytes.view.tobytes() * 2)[first : first + count]
-
-
 class I2c(Sequenced):
     def __init__(self, soc: Soc, place: Placement, layout: I2cLayout, scl: int) -> None:
         """`scl` is a signal of the GPIO matrix, and SDA is the next."""
@@ -102,14 +77,18 @@ class I2c(Sequenced):
         for offset, value in layout.resets.items():
             register(offset, value)
         self._lines = I2cLines(self, scl, scl + 1)
-        self._to_send, self._received = _Fifo(self), _Fifo(self)
+        self._to_send, self._received = Fifo(self, FIFO_BYTES), Fifo(self, FIFO_BYTES)
         self._last_answer, self._is_start_wanted = self.state(), self.state()
         self.CTR = register(0x04, write=self._write_control)
         register(0x08, read=self._read_status, steady=True)
         self.SLAVE_ADDR = register(0x10, write=self._write_slave_address)
         self.FIFO_CONF = register(0x18, write=self._write_fifo_conf)
         register(0x1C, read=self._read_data, write=self._write_data)
-        self.flags = PlacedFlags(self, place.name, raw=0x20, clear=0x24, enable=0x28, status=0x2C)
+        self.flags = InterruptFlags(
+            self,
+            _FLAGS,
+            [(soc.interrupts.source(place.name), -1)],
+        )
         self.COMD = self.block.registers(0x58, layout.commands)
         if layout.has_own_clock:
             self.SCL_SP_CONF = register(0x80, write=self._write_clear_bus)
@@ -118,7 +97,7 @@ class I2c(Sequenced):
     def reset(self, now: int) -> None:
         super().reset(now)
         self._lines.let_go(now)
-        self.flags.update()
+        self.flags.set(0)
 
     # Registers
 
@@ -256,8 +235,9 @@ class I2c(Sequenced):
         fifo, left = self._to_send, command & 0xFF
         while left:
             yield from self.until(lambda: fifo.count.value)
-            data = fifo.take(left if self._lines.takes_runs and left <= fifo.count.value else 1)
-            left -= len(data)
+            count = left if self._lines.takes_runs and left <= fifo.count.value else 1
+            data = bytes([fifo.pop() for _ in range(count)])
+            left -= count
             is_low = fifo.count.value < self.FIFO_CONF.value >> 5 & 31
             self.flags.set(TXFIFO_WM * is_low)
             answer = yield from self._lines.send(self._in_order(data, TX_LSB_FIRST))

@@ -42,6 +42,7 @@ class SpiLayout(NamedTuple):
     RD_BIT_ORDER: int
     WR_BIT_ORDER: int
     CS_POL_SHIFT: int
+    CLKDIV_PRE: int
     wide_in_ctrl: int
     wide_in_user: int
     """Both have the bits that ask for two, four or eight data lines."""
@@ -137,7 +138,8 @@ class Spi(Sequenced):
 
     def _transact(self) -> Steps[None]:
         plan, lines, user, clock = self.plan(), self._lines, self.USER.value, self.CLOCK.value
-        divisor = 1 if clock & CLK_EQU_SYSCLK else ((clock >> 18) + 1) * ((clock >> 12 & 63) + 1)
+        prescaler = (clock & self._layout.CLKDIV_PRE) >> 18
+        divisor = 1 if clock & CLK_EQU_SYSCLK else (prescaler + 1) * ((clock >> 12 & 63) + 1)
         period = lines.period = plan.source_period * divisor
         idle = self.PIN.value >> CK_IDLE_EDGE_SHIFT & 1
         lines.mode = idle << 1 | idle ^ bool(user & self._layout.CK_OUT_EDGE)

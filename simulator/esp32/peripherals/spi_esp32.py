@@ -3,7 +3,7 @@
 from functools import partial
 
 from simulator.esp32.peripherals.dma_link import DmaMemory, InLink, LinkBits, OutLink
-from simulator.esp32.peripherals.placed_flags import PlacedFlags
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.peripherals.spi import Plan, Spi, SpiLayout
 from simulator.esp32.peripherals.spi_lines import SpiSignals
 from simulator.esp32.soc import Soc
@@ -23,6 +23,7 @@ _LAYOUT = SpiLayout(
     RD_BIT_ORDER=1 << 25,
     WR_BIT_ORDER=1 << 26,
     CS_POL_SHIFT=6,
+    CLKDIV_PRE=0x1FFF << 18,
     wide_in_ctrl=1 << 14 | 1 << 20 | 3 << 23,
     wide_in_user=15 << 12,
 )
@@ -32,6 +33,7 @@ _IN_BITS = LinkBits(stop=1 << 28, done=1 << 3, eof=1 << 5, error=1 << 2, ended=1
 CS_HOLD, CS_SETUP, RD_BYTE_ORDER, WR_BYTE_ORDER = 1 << 4, 1 << 5, 1 << 10, 1 << 11
 TRANS_DONE, SLAVE_MODE = 1 << 4, 1 << 30
 IN_RST, OUT_RST, OUT_AUTO_WRBACK = 1 << 2, 1 << 3, 1 << 8
+_FLAGS = FlagOffsets(RAW=0x114, ST=0x118, ENA=0x110, CLR=0x11C)
 
 
 class Esp32Spi(Spi):
@@ -43,8 +45,10 @@ class Esp32Spi(Spi):
         self.SLAVE = register(0x38, write=self._write_slave)
         self._source = soc.interrupts.source(place.name)
         self._refuse_slave = self.machine.host.wrap(partial(self.refuse, "as an SPI slave"))
-        flags = self._dma_flags = PlacedFlags(
-            self, f"{place.name}_DMA", enable=0x110, raw=0x114, status=0x118, clear=0x11C
+        flags = self._dma_flags = InterruptFlags(
+            self,
+            _FLAGS,
+            [(soc.interrupts.source(f"{place.name}_DMA"), -1)],
         )
         self.DMA_CONF = register(0x100, write=self._write_dma_conf)
         self._out = OutLink(self, _MEMORY, flags, _OUT_BITS, link=0x104, eof_descriptor=0x138)
@@ -55,7 +59,7 @@ class Esp32Spi(Spi):
     def reset(self, now: int) -> None:
         super().reset(now)
         self._source.set(0)
-        self._dma_flags.update()
+        self._dma_flags.set(0)
 
     def plan(self) -> Plan:
         user, ctrl2 = self.USER.value, self.CTRL2.value

@@ -1,11 +1,12 @@
 """The general-purpose SPI controllers of the C3 and S3, whose DMA is the GDMA."""
 
 from simulator.esp32.peripherals.gdma import Gdma
-from simulator.esp32.peripherals.placed_flags import PlacedFlags
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.peripherals.spi import Plan, Spi, SpiLayout
 from simulator.esp32.peripherals.spi_lines import SpiSignals
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
+from simulator.wasm.marking import compiled
 
 _LAYOUT = SpiLayout(
     CLOCK=0x0C,
@@ -20,6 +21,7 @@ _LAYOUT = SpiLayout(
     RD_BIT_ORDER=1 << 25,
     WR_BIT_ORDER=1 << 26,
     CS_POL_SHIFT=7,
+    CLKDIV_PRE=0xF << 18,
     wide_in_ctrl=0x3F << 5 | 7 << 14,
     wide_in_user=3 << 3 | 7 << 12,
 )
@@ -27,6 +29,7 @@ C3_SPI, S3_SPI = _LAYOUT, _LAYOUT._replace(RD_BIT_ORDER=3 << 23, WR_BIT_ORDER=3 
 CS_HOLD, CS_SETUP = 1 << 6, 1 << 7
 DMA_RX_ENA, DMA_TX_ENA = 1 << 27, 1 << 28
 TRANS_DONE, SLAVE_MODE, USR_CONF, MST_CLK_SEL = 1 << 12, 1 << 26, 1 << 28, 1 << 2
+_FLAGS = FlagOffsets(RAW=0x3C, ST=0x40, ENA=0x34, CLR=0x38)
 
 
 class GdmaSpi(Spi):
@@ -35,9 +38,14 @@ class GdmaSpi(Spi):
         register = self.block.register
         self.MS_DLEN, self.DMA_CONF, self.CLK_GATE = register(0x1C), register(0x30), register(0xE8)
         self.SLAVE = register(0xE0, write=self._write_slave)
-        self._flags = PlacedFlags(self, place.name, enable=0x34, clear=0x38, raw=0x3C, status=0x40)
+        self._flags = InterruptFlags(
+            self,
+            _FLAGS,
+            [(soc.interrupts.source(place.name), -1)],
+        )
         # The driver sets TRANS_DONE itself to enter its handler: the C3's in RAW, and the S3's in SET.
-        register(0x44, write=self._flags.write_set)
+        register(0x3C, write=self._write_raw)
+        register(0x44, write=self._write_set)
 
     def connect(self) -> None:
         self._dma = self.soc.peripheral("DMA", Gdma)
@@ -45,7 +53,7 @@ class GdmaSpi(Spi):
 
     def reset(self, now: int) -> None:
         super().reset(now)
-        self._flags.update()
+        self._flags.set(0)
 
     def plan(self) -> Plan:
         user, user1, dma, clocks = self.USER.value, self.USER1.value, self.DMA_CONF.value, self.soc.clocks
@@ -64,6 +72,15 @@ class GdmaSpi(Spi):
 
     def signal_done(self) -> None:
         self._flags.set(TRANS_DONE)
+
+    @compiled
+    def _write_raw(self, value: int, now: int) -> None:
+        self._flags.RAW.value = 0
+        self._flags.set(value)
+
+    @compiled
+    def _write_set(self, value: int, now: int) -> None:
+        self._flags.set(value)
 
     def _write_slave(self, value: int, now: int) -> None:
         if value & SLAVE_MODE:

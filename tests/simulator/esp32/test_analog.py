@@ -89,6 +89,14 @@ def test_the_touch_and_hall_sensors_are_refused_by_name():
         rig.convert(0, 0)
 
 
+@pytest.mark.parametrize(("board", "control"), [("esp32-c3", 0x60040058), ("esp32-s3", 0x60008850)])
+@pytest.mark.parametrize(("setting", "offset"), [(15, 0), (7, -1), (11, 1)])
+def test_the_chip_is_at_room_temperature_in_each_range(board, control, setting, offset):
+    rig = Converter(board)
+    rig.write(0x6000E000, 1 << 24 | setting << 16 | 0x0669)
+    assert round(0.4386 * (rig.read(control) & 0xFF) - 27.88 * offset - 20.52) == 27
+
+
 PROGRAM = """
   for (;;) {
     REG(0x6004004C) = 1u << 31;

@@ -1,5 +1,6 @@
 """The SPI master of each chip, by registers and by DMA, on a real circuit."""
 
+import hashlib
 import struct
 from typing import NamedTuple
 
@@ -58,6 +59,8 @@ class Master(BusRig):
         self.set(chip.CLOCK, 9 << 18 | 7 << 12)
         if board != "esp32":
             self.set(0xE8, 7)
+            # ESP-IDF leaves the unused bits of CLOCK to chance.
+            self.set(chip.CLOCK, self.get(chip.CLOCK) | 0x1FF << 22)
         self.run_us(1)
 
     def set(self, offset, value):
@@ -104,7 +107,7 @@ def on_the_wire(board, send, mode=0):
     clock, data, select = rig.watch(SCK), rig.watch(MOSI), rig.watch(CS)
     send(rig)
     assert [level for _, level in select] == [0, 1]
-    assert select[0][0] < clock[0][0] and clock[-1][0] < select[1][0]
+    assert select[0][0] < clock[0][0] < clock[-1][0] < select[1][0]
     assert clock[-1][1] == mode // 2
     times = [at for at, level in clock if level == (mode in (0, 3))]
     assert not set(times) & {at for at, _ in data}
@@ -228,6 +231,32 @@ def test_the_gdma_copies_memory(board, in_conf):
     assert rig.read(rig.chip.in_link + 8) == ram + 0x40
 
 
+@pytest.mark.parametrize(("board", "peri_sel"), [("esp32-c3", 0x6003F1C0), ("esp32-s3", 0x6003F168)])
+def test_the_gdma_feeds_the_sha_block(board, peri_sel):
+    rig, message = Master(board), bytes(range(183))
+    ram, sha = rig.facts.ram, 0x6003B000
+    rig.machine.bus.write_bytes(ram + 0x100, message + b"\x80" + (8 * len(message)).to_bytes(8))
+    rig.start_link(ram, [(ram + 0x100, 192)], is_in=False)
+    for address, value in (
+        (peri_sel, 7),
+        (sha, 2),
+        (sha + 0x0C, 2),
+        (sha + 0x1C, 1),
+        (sha + 0x0C, 1),
+        (sha + 0x20, 1),
+    ):
+        rig.write(address, value)
+    digest = struct.pack("<8I", *(rig.read(sha + 0x40 + 4 * word) for word in range(8)))
+    assert digest == hashlib.sha256(message).digest()
+
+
+@every_chip
+def test_a_bus_of_three_wires_lets_go_of_mosi_to_read_it(board):
+    rig = Master(board, parts={"p": ("resistor", {"value": "10000"})}, wires="b:5=p:1 b:3V3=p:2")
+    assert rig.transfer(b"\x00", SEND | KEEP | 1 << (16 if board == "esp32" else 17)) == b"\xff"
+    assert rig.took_us == 17
+
+
 @pytest.mark.parametrize(("client", "name"), [(8, "the ADC in continuous mode"), (3, "I2S0 with DMA")])
 def test_dma_for_what_is_not_simulated_is_refused_by_name(client, name):
     rig = Master("esp32-c3")
@@ -246,7 +275,7 @@ def test_the_slave_mode_and_more_data_lines_are_refused_by_name(board):
 
 
 PROGRAM = """
-  REG(0x60009004 + 4 * 6) = REG(0x60009004 + 4 * 7) = REG(0x60009004 + 4 * 10) = 2 << 12;  /* Past the matrix. */
+  REG(0x6000901C) = REG(0x60009020) = REG(0x6000902C) = 2 << 12;  /* GPIO6, 7 and 10, past the matrix. */
   SPI(0xE8) = 7; SPI(0x0C) = 7 << 12; SPI(0x10) = 1 << 27; SPI(0x1C) = 15;
   send(0x0C, 1); send(0x0B, 7);
   for (u32 row = 1; row <= 8; row++) send(row, (1 << row) - 1);
