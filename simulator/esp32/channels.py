@@ -7,6 +7,7 @@ from typing import NamedTuple
 from simulator.cpu32.registers import Block
 from simulator.cpu32.timeline import NEVER
 from simulator.esp32.peripheral import Peripheral
+from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Array
 
@@ -52,6 +53,12 @@ class Field:
 def fields_of(block: Block, layout: object) -> SimpleNamespace:
     """A Field for each attribute of a dataclass of Bits."""
     return SimpleNamespace(**{name: Field(block, bits) for name, bits in vars(layout).items()})
+
+
+def flags_in_order(peripheral: Peripheral, source: str, offset: int) -> InterruptFlags:
+    """INT_RAW, INT_ST, INT_ENA and INT_CLR from this offset on, with one source for all channels."""
+    offsets = FlagOffsets(*range(offset, offset + 16, 4))
+    return InterruptFlags(peripheral, offsets, [(peripheral.soc.interrupts.source(source), -1)])
 
 
 class ChannelState:

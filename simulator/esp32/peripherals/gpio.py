@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from simulator.cpu32.riscv.core import RiscV
 from simulator.cpu32.timeline import TICKS_PER_NS
 from simulator.cpu32.values import MASK
 from simulator.esp32.pads import mask_of
 from simulator.esp32.peripheral import Peripheral
+from simulator.esp32.peripherals.dedicated_gpio import DedicatedGpio
 from simulator.esp32.peripherals.gpio_matrix import PAD_DRIVER, matrix_of
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
@@ -82,6 +84,8 @@ class Gpio(Peripheral):
 
     def connect(self) -> None:
         self._matrix = matrix_of(self.soc)
+        if isinstance(core := self.soc.cores[0], RiscV):
+            DedicatedGpio(core, self._matrix)
 
     def reset(self, now: int) -> None:
         self._pads.sensed.value = 0

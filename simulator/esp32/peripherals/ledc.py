@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from simulator.cpu32.timeline import NEVER
-from simulator.esp32.channels import ChannelEvents, ChannelState
-from simulator.esp32.interrupt_flags import InterruptFlags
+from simulator.esp32.channels import ChannelEvents, ChannelState, flags_in_order
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.soc import Soc
@@ -50,7 +49,7 @@ class Ledc(Peripheral):
             block.register(4 * (channel * _CHANNEL_WORDS + CONF1), DUTY_INC)
         for timer in range(timers):
             block.register(spec.TIMER0_CONF + 8 * timer, RST << self._resolution_bits)
-        self._flags = InterruptFlags(self, "LEDC", spec.INT_RAW)
+        self._flags = flags_in_order(self, "LEDC", spec.INT_RAW)
         self.CONF = block.register(spec.INT_RAW + 0x10, write=self._write_conf)
         self._is_asleep = self.state()
 
@@ -77,7 +76,7 @@ class Ledc(Peripheral):
     def reset(self, now: int) -> None:
         self._timer_state.restore()
         self._channel_state.restore()
-        self._flags.update()
+        self._flags.set(0)
         for channel in range(self._spec.channels):
             self._update_output(channel, now)
 

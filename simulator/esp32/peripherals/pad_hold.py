@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from simulator.boards.esp32_chips import ESP_CHIPS
+from simulator.esp32.pads import mask_of
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.rtc_io import RtcIo
+from simulator.esp32.resets import Cause
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
+
+DG_PAD_AUTOHOLD_EN = 1 << 11
 
 
 class Holds(NamedTuple):
@@ -40,8 +45,11 @@ ESP32S3 = (
 class PadHold(Peripheral):
     is_rtc = True
 
-    def __init__(self, soc: Soc, place: Placement, holds: tuple[Holds, ...]) -> None:
+    def __init__(self, soc: Soc, place: Placement, holds: tuple[Holds, ...], dig_iso: int) -> None:
+        """`dig_iso` is the address of RTC_CNTL_DIG_ISO."""
         super().__init__(soc, place)
+        self.DIG_ISO = soc.register_at(dig_iso)
+        soc.resets.on_restart.append(self._restarting)
         self._holds = holds
         self.block.registers(0, place.size // 4, write=self._write)
 
@@ -51,6 +59,11 @@ class PadHold(Peripheral):
 
     def reset(self, now: int) -> None:
         self._update(now)
+
+    def _restarting(self, cause: Cause, now: int) -> None:
+        """A digital pad loses its hold in deep sleep, unless `gpio_deep_sleep_hold_en` was called."""
+        if cause == Cause.DEEP_SLEEP and not self.DIG_ISO.value & DG_PAD_AUTOHOLD_EN:
+            self.soc.pads.held.value &= mask_of(ESP_CHIPS[self.soc.chip.name].rtc_pins)
 
     def _write(self, index: int, value: int, now: int) -> None:
         self.block.words[index] = value

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from simulator.esp32.channels import ChannelState, GlitchFilter
-from simulator.esp32.interrupt_flags import InterruptFlags
+from simulator.esp32.channels import ChannelState, GlitchFilter, flags_in_order
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.soc import Soc
@@ -38,7 +37,7 @@ class Pcnt(Peripheral):
         for unit in range(units):
             block.register(12 * unit, 0x3C10)
         self._counts = block.registers(12 * units, units, write=lambda unit, value, now: None)
-        self._flags = InterruptFlags(self, "PCNT", 16 * units)
+        self._flags = flags_in_order(self, "PCNT", 16 * units)
         self._status = block.registers(16 * units + 0x10, units)
         self.CTRL = block.register(20 * units + 0x10, 0x5555 & (1 << 2 * units) - 1, write=self._write_ctrl)
         self._unit_state, self._input_state = ChannelState(self, units), ChannelState(self, units * _INPUTS)
@@ -54,7 +53,7 @@ class Pcnt(Peripheral):
     def reset(self, now: int) -> None:
         self._unit_state.restore()
         self._input_state.restore()
-        self._flags.update()
+        self._flags.set(0)
         for number, signal in enumerate(self._signals):
             self._filter.levels[number] = self._matrix.level(signal)
 

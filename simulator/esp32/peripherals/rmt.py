@@ -4,9 +4,9 @@ A word of its RAM holds two pulses, each a level above 15 bits of duration. A du
 """
 
 from simulator.errors import NotSimulated
-from simulator.esp32.channels import ABSENT, Field
-from simulator.esp32.interrupt_flags import InterruptFlags
+from simulator.esp32.channels import ABSENT, Field, flags_in_order
 from simulator.esp32.peripheral import Peripheral, unsimulated_message
+from simulator.esp32.peripherals.gdma import Gdma
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.rmt_receiver import Receiver
 from simulator.esp32.peripherals.rmt_specs import RmtSpec
@@ -25,8 +25,9 @@ class Rmt(Peripheral):
         self.spec, self._clocks, block = spec, soc.clocks, self.block
         blocks = spec.first_rx_block + spec.channels
         self.ram = block.registers(spec.RAM, blocks * spec.block_words)
-        self.flags = InterruptFlags(self, "RMT", spec.INT_RAW)
-        self.dma = self.machine.fault(NotSimulated, unsimulated_message("the RMT with DMA"))
+        self.flags = flags_in_order(self, "RMT", spec.INT_RAW)
+        self.receiving_dma = self.machine.fault(NotSimulated, unsimulated_message("DMA from the RMT"))
+        self.fill_by_dma = self.machine.host.wrap(self._fill_by_dma)
         fifo = self.machine.fault(NotSimulated, unsimulated_message("the RMT's RAM through its FIFO"))
         block.registers(0, blocks, write=lambda channel, value, now: fifo.trip(0))
         for offsets, value in spec.resets.items():
@@ -40,14 +41,24 @@ class Rmt(Peripheral):
 
     def connect(self) -> None:
         self.matrix = matrix_of(self.soc)
+        if self.spec.tx.DMA_ACCESS_EN != ABSENT:
+            self.soc.peripheral("DMA", Gdma).serve("RMT")
         for channel in range(self.spec.channels):
             self.matrix.claim_output(self.spec.first_output + channel)
             self.matrix.claim_input(self.spec.first_input + channel, changed=self.receiver.input_changed)
 
     def reset(self, now: int) -> None:
-        self.flags.update()
+        self.flags.set(0)
         self.transmitter.reset(now)
         self.receiver.reset()
+
+    def _fill_by_dma(self, channel: int) -> int:
+        """Puts up to half a block at the start of the channel's RAM, and gives the count of words."""
+        link, block_words = self.soc.peripheral("DMA", Gdma).out_link("RMT"), self.spec.block_words
+        data = link.read_buffer(4 * block_words // 2)[0] if link else b""
+        first, count = channel * block_words, len(data) // 4
+        self.ram.view[first : first + count] = memoryview(data[: 4 * count]).cast("I")
+        return count
 
     @compiled
     def clock_ticks(self, channel: int) -> int:

@@ -43,7 +43,7 @@ class Receiver:
             self._began_at[channel] = NEVER
             self._idle_events.schedule(channel, NEVER)
         elif fields.DMA_ACCESS_EN.get(channel):
-            self._rmt.dma.trip(0)
+            self._rmt.receiving_dma.trip(0)
         else:
             self._rmt.matrix.note_use(self._spec.first_input + channel)
 

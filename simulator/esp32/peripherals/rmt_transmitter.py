@@ -19,6 +19,7 @@ class Transmitter:
         self._fields = fields_of(rmt.block, rmt.spec.tx)
         state = self._state = ChannelState(rmt, rmt.spec.channels)
         self._position, self._words_sent, self._loops = state.array(), state.array(), state.array()
+        self._dma_words = state.array()
         self._second_pulse = state.array(-1)
         """Of the word that is being sent, until that pulse begins."""
         self._level, self._began_at, self._ends_at = state.array(), state.array(), state.array(NEVER)
@@ -45,8 +46,6 @@ class Transmitter:
             self._waiting.value &= ~(1 << channel)
             self._stop(channel, self._level[channel])
         if fields.TX_START.take(channel) and self._ends_at[channel] == NEVER:
-            if fields.DMA_ACCESS_EN.get(channel):
-                self._rmt.dma.trip(0)
             self._waiting.value |= 1 << channel
         self._update_output(channel, now)
 
@@ -102,7 +101,7 @@ class Transmitter:
 
     @compiled
     def _next_pulse(self, channel: int) -> int:
-        """-1 at the end of the channel's RAM, if it may not wrap."""
+        """-1 at the end of the channel's RAM if it may not wrap, or when DMA has no more."""
         pulse = self._second_pulse[channel]
         self._second_pulse[channel] = -1
         if pulse >= 0:
@@ -110,7 +109,13 @@ class Transmitter:
         rmt = self._rmt
         fields = self._fields
         block_words = self._spec.block_words
-        if self._position[channel] >= fields.MEM_SIZE.get(channel) * block_words:
+        if fields.DMA_ACCESS_EN.get(channel):
+            if self._position[channel] >= self._dma_words[channel]:
+                self._position[channel] = 0
+                self._dma_words[channel] = rmt.fill_by_dma(channel)
+            if not self._dma_words[channel]:
+                return -1
+        elif self._position[channel] >= fields.MEM_SIZE.get(channel) * block_words:
             if fields.TX_CONTI_MODE.get(channel):
                 return 0
             if not fields.MEM_TX_WRAP_EN.get(channel):
@@ -142,6 +147,7 @@ class Transmitter:
     @compiled
     def _rewind(self, channel: int) -> None:
         self._position[channel] = 0
+        self._dma_words[channel] = 0
         self._second_pulse[channel] = -1
 
     @compiled
