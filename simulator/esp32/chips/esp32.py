@@ -53,7 +53,6 @@ _REFUSED = {
     0x3FF6A000: "Ethernet",
     0x3FF6B000: unsimulated.TWAI,
     0x3FF6C000: unsimulated.MCPWM,
-    0x3FF6D000: unsimulated.I2S,
     0x3FF71000: unsimulated.BLUETOOTH,
 }
 
@@ -87,6 +86,7 @@ CHIP = ChipSpec(
         Placement("RTC_CNTL", partial(RtcControl, layout=rtc_layouts.ESP32), 0x3FF48000, 0x200),
         Placement("ANALOG_BUS", _ANALOG_BUS, 0x3FF4E000),
         Placement("I2S0", IdleI2s, 0x3FF4F000, 0x100),
+        Placement("I2S1", IdleI2s, 0x3FF6D000, 0x100),
         Placement("EFUSE", _EFUSE, 0x3FF5A000, 0x200),
         Placement("TIMG0", _TIMER_GROUP, 0x3FF5F000, 0x100),
         Placement("TIMG1", _TIMER_GROUP, 0x3FF60000, 0x100),

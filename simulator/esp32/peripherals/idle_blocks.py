@@ -11,7 +11,7 @@ _GAHBCFG, _GLOBAL_INTERRUPT = 0x08, 1
 
 
 class IdleI2s(Peripheral):
-    """The first ESP32's I2S0. Its bootloader runs it for a while, without DMA, to stir the random numbers."""
+    """The first ESP32's I2S. Its bootloader runs one for a while, without DMA, to stir the random numbers."""
 
     def __init__(self, soc: Soc, place: Placement) -> None:
         super().__init__(soc, place)

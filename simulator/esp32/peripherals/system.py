@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from simulator.cpu32.timeline import TICKS_PER_NS
+from simulator.cpu32.xtensa.config import EXCM_LEVEL
+from simulator.cpu32.xtensa.state import INTLEVEL, PS
 from simulator.esp32.clocks import APB_HZ, XTAL_HZ
 from simulator.esp32.peripheral import Peripheral, fix_bits
 from simulator.esp32.resets import Scope
@@ -15,6 +18,8 @@ _PLL, _RC_FAST = 1, 2
 _PLL_CPU_HZ = (80_000_000, 160_000_000, 240_000_000, 240_000_000)
 _XTAL_FREQ_FIELD = XTAL_HZ // 1_000_000 << 12
 _MEM_CRC_FINISH = 1 << 31
+_FIRST_STALL_INTERRUPT = 2
+_HANDSHAKE_TICKS = 1000 * TICKS_PER_NS
 _RESET_BITS = {
     **{2: "UART0", 5: "UART1", 6: "SPI2", 7: "I2C0", 9: "RMT", 10: "PCNT", 11: "LEDC"},
     **{13: "TIMG0", 15: "TIMG1", 16: "SPI3", 18: "I2C1"},
@@ -100,6 +105,10 @@ class System(Peripheral):
         """While `is_watched` is set, called at each software interrupt. FreeRTOS changes tasks by them."""
         self._yielded = self.machine.host.wrap(lambda now: self.on_yield(now))
         self._is_core1_reset = True
+        self._has_stall_handshake = soc.chip.name == "esp32"
+        if self._has_stall_handshake:
+            self._statuses = [core.cell(PS) for core in soc.cores]
+            self._handshake = self.event(self._follow_handshake)
 
     def connect(self) -> None:
         layout, watch = self._layout, self.soc.watch
@@ -159,3 +168,22 @@ class System(Peripheral):
                 self._sources[number].set(value & 1)
         if value & self.is_watched.value:
             self._yielded(now)
+        if self._has_stall_handshake and value & 1 and index >= _FIRST_STALL_INTERRUPT:
+            self._keep_cores_close(now)
+
+    @compiled
+    def _keep_cores_close(self, now: int) -> None:
+        """One core of the first ESP32 parks the other in a high interrupt while it reads DPORT.
+
+        It says that it has finished for only a few instructions, which the other would miss in a long turn.
+        """
+        self.machine.short_turns(now + 2 * _HANDSHAKE_TICKS)
+        self._handshake.schedule(now + _HANDSHAKE_TICKS)
+
+    @compiled
+    def _follow_handshake(self, now: int) -> None:
+        is_parked = self.FROM_CPU[_FIRST_STALL_INTERRUPT] | self.FROM_CPU[_FIRST_STALL_INTERRUPT + 1]
+        for status in self._statuses:
+            is_parked |= status.value & INTLEVEL > EXCM_LEVEL
+        if is_parked:
+            self._keep_cores_close(now)
