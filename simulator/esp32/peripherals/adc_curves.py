@@ -14,12 +14,13 @@ _Curve = Callable[[int, int, int], float]
 
 CALIBRATION_EFUSES = {
     # ADC_VREF: its sign bit alone says 1,100 mV.
-    "esp32": ((0, 136, 0b10000),),
-    # BLK_VERSION_MAJOR says that the chip is calibrated. All deviations are 0, but for ADC1_CAL_VOL_ATTENn.
-    "esp32c3": ((2, 128, 1),),
-    "esp32s3": ((2, 128, 1), *((2, 201 + 8 * attenuation, 100) for attenuation in range(4))),
+    "esp32": {0x10: 0b10000 << 8},
+    # BLK_VERSION_MAJOR says that the chip is calibrated, and every deviation from the usual is 0.
+    "esp32c3": {0x6C: 1},
+    # The same, but each ADC1_CAL_VOL_ATTENn is 100.
+    "esp32s3": {0x6C: 1, 0x74: 100 << 9 | 100 << 17 | 100 << 25, 0x78: 100 << 1},
 }
-"""By chip: the block, the lowest bit, and the value."""
+"""By chip: the bits that are set, by offset in the EFUSE block."""
 
 _ESP32_VREF_MV = 1100
 _ESP32_LINES = (

@@ -5,11 +5,18 @@ from typing import Any
 
 from simulator.api_level.hardware.adc import sample
 from simulator.cpu32.timeline import TICKS_PER_NS
-from simulator.esp32.peripherals.adc_curves import count_for
+from simulator.esp32.peripherals.adc_curves import CALIBRATION_EFUSES, count_for
 from simulator.esp32.soc import Soc
 
 CONVERSION_TICKS = 6000 * TICKS_PER_NS
 """About what one takes with ESP-IDF's clock settings."""
+
+
+def burn_calibration(soc: Soc) -> None:
+    """Adds to the eFuses what the factory measured. For `connect`."""
+    register = soc.peripherals["EFUSE"].block.register
+    for offset, bits in CALIBRATION_EFUSES[soc.chip.name].items():
+        register(offset, register(offset).value | bits)
 
 
 class AdcInputs:

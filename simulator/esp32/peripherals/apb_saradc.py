@@ -1,7 +1,7 @@
 """The C3's ADC controller, for one-shot conversions. The GDMA refuses the continuous mode."""
 
 from simulator.esp32.peripheral import Peripheral
-from simulator.esp32.peripherals.adc_input import CONVERSION_TICKS, AdcInputs
+from simulator.esp32.peripherals.adc_input import CONVERSION_TICKS, AdcInputs, burn_calibration
 from simulator.esp32.peripherals.interrupt_flags import FlagOffsets, InterruptFlags
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
@@ -25,6 +25,9 @@ class ApbSarAdc(Peripheral):
         self._flags = InterruptFlags(self, _FLAGS, [(soc.interrupts.source("APB_ADC"), -1)])
         self._inputs, self._units, self._result = AdcInputs(soc), self.state(), self.state()
         self._end, self._call_convert = self.event(self._finish), self.machine.host.wrap(self._convert)
+
+    def connect(self) -> None:
+        burn_calibration(self.soc)
 
     def reset(self, now: int) -> None:
         self._flags.set(0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from simulator.errors import NotSimulated
 from simulator.esp32.peripheral import Peripheral, unsimulated_message
 from simulator.esp32.peripherals.adc_curves import TOP
-from simulator.esp32.peripherals.adc_input import CONVERSION_TICKS, AdcInputs
+from simulator.esp32.peripherals.adc_input import CONVERSION_TICKS, AdcInputs, burn_calibration
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
 from simulator.wasm.marking import compiled
@@ -93,6 +93,9 @@ class Sens(Peripheral):
         self._units = [_Unit(self, layout, number) for number in range(2)]
         for offset in layout.touch_results:
             self.block.register(offset, read=self._refuse_touch)
+
+    def connect(self) -> None:
+        burn_calibration(self.soc)
 
     def _refuse_touch(self, now: int) -> int:
         raise NotSimulated(unsimulated_message("the touch sensor"))
