@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 from time import process_time
 from unittest.mock import patch
 
 from simulator.cpu32.timeline import NEVER, TICKS_PER_SECOND
+from tests.bench.measure import cpu_s, print_rows
 from tests.oracles.qemu import HZ, RAM, Virt, run_in_qemu
 
 WORKLOADS = ("crc", "sort", "calls", "matrix", "text", "bytecode")
@@ -38,13 +40,7 @@ def build(work: str, folder: Path, scale: int = SCALE) -> bytes:
 
 
 def _qemu(image: bytes, folder: Path) -> tuple[float, bytes]:
-    before = os.times()
-    printed = run_in_qemu(image, folder)
-    after = os.times()
-    return (
-        after.children_user + after.children_system - before.children_user - before.children_system,
-        printed,
-    )
+    return cpu_s(lambda: run_in_qemu(image, folder), repeats=1)
 
 
 def compare(work: str, folder: Path) -> tuple[str, ...]:
@@ -67,10 +63,8 @@ def compare(work: str, folder: Path) -> tuple[str, ...]:
 
 
 def main() -> None:
-    print(*HEADING, sep=" | ")
     with tempfile.TemporaryDirectory() as folder:
-        for work in sys.argv[1:] or WORKLOADS:
-            print(*compare(work, Path(folder)), sep=" | ", flush=True)
+        print_rows(chain([HEADING], (compare(work, Path(folder)) for work in sys.argv[1:] or WORKLOADS)))
 
 
 if __name__ == "__main__":
