@@ -326,9 +326,11 @@ export interface SerialText {
   text: string;
 }
 export interface SimRunArguments {
-  /** A folder, or an .ino, .py, .hex or .elf file. */
+  /** A folder, or an .ino, .py, .hex, .elf or .bin file. */
   project: string;
   board?: string | null;
+  /** chip: build and run the real ESP32 image. Slow. */
+  target?: "sim" | "chip";
   duration?: string;
   /** No newline is added. */
   serial_input?: string;
@@ -384,6 +386,7 @@ export interface TestParams {
   /** A scenario, or a folder to search for them. */
   path?: string;
   board?: string | null;
+  target?: "sim" | "chip";
 }
 export interface Tested {
   ok: boolean;

@@ -70,6 +70,7 @@ def build(
                     raise InputError(
                         f"A sketch for the board '{loaded.board.text}' is not simulated. Only MicroPython is."
                     )
+        target = target or ("chip" if loaded.needs_own_toolchain else None)
         is_for_simulator = target != "chip" and sketch_board(loaded.board.text, find_locations())
         if not is_for_simulator and needs_outside_builder(loaded):
             from device_tools.build.outside.choice import build_outside

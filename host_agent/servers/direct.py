@@ -75,7 +75,7 @@ async def test(params: TestParams, context: ToolContext[Host]) -> Tested:
     from device_tools.reports.outcome import summary
 
     outcomes = await context.host.projects.run_suite(
-        params.path, board=params.board, progress=context.progress
+        params.path, board=params.board, build_target=params.target, progress=context.progress
     )
     return Tested(**as_json(outcomes), text=summary(outcomes))
 

@@ -14,7 +14,7 @@ from host_agent.core.user import Decision
 from host_agent.servers.reports import Built, Flashed, Generated, Monitored, Report, Simulated, Tested
 from host_agent.tools.build import BuildArguments
 from host_agent.tools.hardware import FlashArguments
-from host_agent.tools.sim_run import Duration, SimRunArguments
+from host_agent.tools.sim_run import Duration, SimRunArguments, Target
 
 VERSION: Literal[1] = 1
 
@@ -108,6 +108,7 @@ class TestParams(Params):
     path: str = "."
     """A scenario, or a folder to search for them."""
     board: str | None = None
+    target: Target = None
 
 
 class MonitorParams(Params):

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from device_tools.build.block_diagnostics import with_blocks
 from device_tools.build.diagnostics import DiagnosticReader
-from device_tools.build.outside import aily_builder, arduino_cli, platformio
+from device_tools.build.outside import aily_builder, arduino_cli, esp_idf, platformio
 from device_tools.build.outside.boards import fqbn_of
 from device_tools.build.outside.request import CoreMissing, Outcome, Request
 from device_tools.build.outside.staging import FLAG_FILES
@@ -35,7 +35,7 @@ class Builder(Protocol):
     def build(self, program: str, request: Request) -> Outcome: ...
 
 
-BUILDERS: tuple[Builder, ...] = (arduino_cli, aily_builder, platformio)
+BUILDERS: tuple[Builder, ...] = (arduino_cli, aily_builder, platformio, esp_idf)
 KEPT_FOLDERS = 16
 """One for each project and board. A count, since measuring an ESP32 build visits thousands of files."""
 LOCK = "build.lock"
@@ -44,9 +44,9 @@ _PLACE = re.compile(r"^(In file included from | +from )?((?:[A-Za-z]:)?[^:\n]+)(
 
 def build_outside(project: Project) -> BuildResult:
     name, environment, job = project.board.text, project.environment, project.job
-    if environment is None:
+    if not (environment or project.is_idf):
         project.require_buildable()
-    elif not environment.is_for(name):
+    elif environment and not environment.is_for(name):
         raise InputError(f"{environment.ini.file} has no environment for the board '{name}'.")
     board = name if environment and not known_board(name) else fqbn_of(name)
     sketch = environment.name if environment else "" if project.aily else str(project.code.tabs[:1])
@@ -56,8 +56,11 @@ def build_outside(project: Project) -> BuildResult:
     found = project.aily.among_libraries(_libraries_in(folders)) if project.aily else _libraries_in(folders)
     request = Request(project, board, found, cache_folder("outside") / key[:16], job)
     lacks: list[str] = []
-    for builder in BUILDERS:
-        if builder.can_build(request) and (program := builder.find()):
+    able: Sequence[Builder] = (
+        [esp_idf] if project.is_idf else [each for each in BUILDERS if each.can_build(request)]
+    )
+    for builder in able:
+        if program := builder.find():
             _ask_approval(builder, request)
             job.progress(f"Building for {board} with {builder.NAME}")
             try:
@@ -65,7 +68,11 @@ def build_outside(project: Project) -> BuildResult:
                 return with_blocks(result, project)
             except CoreMissing as error:
                 lacks.append(str(error))
-    wanted = " or ".join(builder.NAME for builder in BUILDERS if builder.can_build(request))
+    if project.is_idf:
+        raise ToolchainError(
+            f"{project.folder} is an ESP-IDF project, and idf.py was not found. {esp_idf.ADVICE}"
+        )
+    wanted = " or ".join(builder.NAME for builder in able)
     place = f"{project.board.place}: " if project.board.place else ""
     raise ToolchainError(
         "\n".join(lacks)
@@ -88,6 +95,9 @@ def _ask_approval(builder: Builder, request: Request) -> None:
         scripts = (re.sub(r"^(pre|post):", "", each.text) for each in environment.values("extra_scripts"))
         files = [environment.ini.file, *(environment.folder / each for each in scripts)]
         reason = f"{environment.ini.file} can run scripts, and those of the platforms and libraries it names"
+    elif project.is_idf:
+        files = esp_idf.scripts(project)
+        reason = f"{files[0]} can run programs, and so can the components that it names"
     elif files := [file for name in FLAG_FILES if (file := project.file(name, project.code.folder))]:
         reason = f"{files[0]} has compiler flags, which could run programs"
     elif job.folders is not None or builder.NAME == platformio.NAME:

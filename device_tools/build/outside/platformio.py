@@ -9,6 +9,7 @@ from device_tools.build.outside.request import SILENCE_S, Outcome, Request, find
 from device_tools.build.outside.staging import NAME as SKETCH_NAME
 from device_tools.build.outside.staging import stage
 from device_tools.build.result import UploadRecipe
+from device_tools.toolchain.platformio import core_folder
 from simulator.boards.catalog import find_known_board, known_board
 
 NAME = "PlatformIO"
@@ -17,7 +18,7 @@ _USED = r":.*\(used (\d+) bytes from (\d+) bytes\)"
 
 def find() -> str | None:
     """Its installer and its VS Code extension leave it off PATH."""
-    own = Path(os.environ.get("PLATFORMIO_CORE_DIR") or Path.home() / ".platformio") / "penv"
+    own = core_folder() / "penv"
     folders = os.pathsep.join([os.environ.get("PATH", ""), str(own / "bin"), str(own / "Scripts")])
     return shutil.which("pio", path=folders) or shutil.which("platformio", path=folders)
 
