@@ -51,7 +51,10 @@ class Ledc(Peripheral):
             block.register(spec.TIMER0_CONF + 8 * timer, RST << self._resolution_bits)
         self._flags = flags_in_order(self, "LEDC", spec.INT_RAW)
         self.CONF = block.register(spec.INT_RAW + 0x10, write=self._write_conf)
+        block.register(spec.INT_RAW + 0x0C, write=self._write_clear)
         self._is_asleep = self.state()
+        self._unwatched = self.state()
+        """A bit for each timer whose overflows change nothing, and so are not scheduled."""
 
         state = self._timer_state = ChannelState(self, timers)
         self._setting, self._next_setting = state.array(), state.array()
@@ -98,12 +101,14 @@ class Ledc(Peripheral):
         self._retime_all(now)
 
     def _retime_all(self, now: int) -> None:
+        self._watch_timers(now)
         for timer in range(self._timer_count):
             self._retime(timer, self._count(timer, now), now)
 
     def _write_timer(self, index: int, value: int, now: int) -> None:
         if index % 2:
             return
+        self._watch_timers(now)
         timer, flags = index // 2, value >> self._resolution_bits
         self._timer_words[index] = value & ~(TIMER_PARA_UP << self._resolution_bits)
         if flags & TIMER_PARA_UP or (self._spec.has_high_speed and timer < _TIMERS_A_GROUP):
@@ -170,6 +175,7 @@ class Ledc(Peripheral):
     def _read_timer(self, index: int, now: int) -> int:
         if not index & 1:
             return self._timer_words[index]
+        self._watch_timers(now)
         count = self._count(index >> 1, now)
         self.machine.changes_at(self._time_of(index >> 1, count + 1))
         return count
@@ -180,14 +186,34 @@ class Ledc(Peripheral):
         self._step[timer] = self._step_of(timer)
         self._period_start[timer] = now
         self._stopped_count[timer] = 0
-        self._overflows.schedule(timer, self._time_of(timer, self._counts(timer)))
         self._flags.set(1 << timer)
+        is_needed = not self._step[timer]
         channel = 0
         while channel < self._spec.channels:
             if self._timer_of(channel) == timer:
                 self._begin_period(channel)
                 self._update_output(channel, now)
+                is_needed |= self._needs_periods(channel, self._counts(timer))
             channel += 1
+        if is_needed:
+            self._overflows.schedule(timer, self._time_of(timer, self._counts(timer)))
+        else:
+            self._unwatched.value |= 1 << timer
+
+    @compiled
+    def _watch_timers(self, now: int) -> None:
+        """Before anything that could make an overflow matter again."""
+        while self._unwatched.value:
+            timer = self._unwatched.value.bit_length() - 1
+            self._unwatched.value ^= 1 << timer
+            period = self._time_of(timer, self._counts(timer)) - self._period_start[timer]
+            self._period_start[timer] = now - (now - self._period_start[timer]) % period
+            self._overflows.schedule(timer, self._period_start[timer] + period)
+
+    @compiled
+    def _write_clear(self, value: int, now: int) -> None:
+        self._watch_timers(now)
+        self._flags.clear(value, now)
 
     # Channels
 
@@ -197,6 +223,7 @@ class Ledc(Peripheral):
 
     @compiled
     def _write_channel(self, index: int, value: int, now: int) -> None:
+        self._watch_timers(now)
         channel = index // _CHANNEL_WORDS
         register = index % _CHANNEL_WORDS
         if register == CONF0:
@@ -250,6 +277,13 @@ class Ledc(Peripheral):
             if self._overflow_count[channel] > self._words[first] >> 5 & _TEN_BITS:
                 self._overflow_count[channel] = 0
                 self._flags.set(1 << self._timer_count + self._spec.channels + channel)
+
+    @compiled
+    def _needs_periods(self, channel: int, counts: int) -> bool:
+        conf0 = self._words[channel * _CHANNEL_WORDS]
+        duty = self._words[channel * _CHANNEL_WORDS + DUTY_R]
+        is_pulsing = conf0 & SIG_OUT_EN and duty and duty < counts << _DUTY_FRACTION_BITS
+        return is_pulsing | self._fade[channel] | conf0 & OVF_CNT_EN != 0
 
     @compiled
     def _go_on_fading(self, channel: int) -> None:

@@ -63,6 +63,16 @@ def test_hpoint_shifts_the_pulse_and_the_extreme_duties_have_no_edges(pwm):
         assert pwm.soc.pads.drives[5] == drive
 
 
+def test_a_timer_that_nothing_follows_costs_no_events_and_keeps_its_phase(pwm):
+    pwm.run_ms(1)
+    assert pwm.machine.next_event.value > 24 * 10 * MS
+    pwm.run_us(60_030).write(pwm.raw + 12, 0xFF)
+    assert (pwm.read(pwm.timer + 4), pwm.read(pwm.raw)) == (76, 0)
+    assert pwm.run_us(1020).read(pwm.raw)
+    pwm.set_duty(64)
+    assert pwm.run_us(60).trace["GPIO5"][-1] == (62_100_000, Drive.HIGH)
+
+
 def test_a_duty_has_sixteenths(pwm):
     pwm.set_duty(64.25)
     highs = [ns for level, ns in pwm.run_us(1750).pulses(5)[:32] if level]
