@@ -73,7 +73,9 @@ class Esp32Engine:
                 reached = soc.machine.run_until(at_ns * TICKS_PER_NS)
             except (FirmwareCrash, NotSimulated) as error:
                 self._error, reached = error, soc.machine.now()
-                error.position = error.position or (self.position() if self.started_ns is not None else None)
+                if isinstance(error, NotSimulated) and not error.position:
+                    running = soc.cores[soc.machine.running.value]
+                    error.position = self._backtraces.position(self._backtraces.addresses(running))
             self.now_ns = max(self.now_ns, -(-reached // TICKS_PER_NS))
             soc.report(reached)
             if data := soc.console.take_shown() + (soc.console.unsent() if self._error else b""):

@@ -7,8 +7,8 @@ from simulator.cpu32.memory_map import EXECUTE, READ, WORDS_ONLY, WRITE
 from simulator.cpu32.xtensa.config import ESP32
 from simulator.cpu32.xtensa.core import Xtensa
 from simulator.esp32.chips import sources, unsimulated
-from simulator.esp32.peripheral import Inert
-from simulator.esp32.peripherals import flash_controller, mmu, rtc_layouts, system, timer_group, uart
+from simulator.esp32.peripheral import Inert, Unsimulated
+from simulator.esp32.peripherals import flash_controller, mmu, radio, rtc_layouts, system, timer_group, uart
 from simulator.esp32.peripherals.analog_bus import AnalogBus
 from simulator.esp32.peripherals.efuse import Efuse
 from simulator.esp32.peripherals.idle_blocks import IdleI2s
@@ -34,10 +34,11 @@ _APB_CTRL = partial(Inert, resets={0x00: 0x2000, 0x04: 39, 0x08: 79, 0x7C: 0x960
 _ANALOG_BUS = partial(
     AnalogBus,
     hosts=8,
-    done={(0x6D, 3): 1 << 7},  # The audio PLL's OR_CAL_END.
+    done={(0x6D, 3): 1 << 7, (0x62, 7): 1 << 7},  # The audio PLL and the radio's PLL are calibrated.
     ones={0x4C: 1 << 24},
-    zeros={0x50: 7 << 24},
+    zeros={0x50: 7 << 24, 0xC4: 1 << 8},
 )
+_BLUETOOTH = partial(Unsimulated, what=unsimulated.BLUETOOTH)
 _REFUSED = {
     0x3FF01000: unsimulated.AES,
     0x3FF02000: unsimulated.RSA,
@@ -53,7 +54,6 @@ _REFUSED = {
     0x3FF6A000: "Ethernet",
     0x3FF6B000: unsimulated.TWAI,
     0x3FF6C000: unsimulated.MCPWM,
-    0x3FF71000: unsimulated.BLUETOOTH,
 }
 
 CHIP = ChipSpec(
@@ -92,10 +92,14 @@ CHIP = ChipSpec(
         Placement("TIMG1", _TIMER_GROUP, 0x3FF60000, 0x100),
         Placement("APB_CTRL", _APB_CTRL, 0x3FF66000, 0x100),
         # The radio, whose calibration is done at once, and which hears nothing.
-        Placement("FE", Inert, 0x3FF45000, 0x2000),
+        Placement("FE", partial(Inert, ones={0x107C: 1 << 31}), 0x3FF45000, 0x2000),
         Placement("BT_BASEBAND", Inert, 0x3FF51000),
+        # WiFi's start-up sets a few of the Bluetooth MAC's registers, but none of its two controllers' first ones.
+        Placement("BT_MAC", Inert, 0x3FF71000),
+        Placement("BT_CLASSIC", _BLUETOOTH, 0x3FF71000, 0x40),
+        Placement("BT_LOW_ENERGY", _BLUETOOTH, 0x3FF71200, 0x40),
         Placement("BASEBAND", Inert, 0x3FF5C000, 0x2000),
-        Placement("WIFI_MAC", partial(Inert, ones={0xD24: 1}, zeros={0x84: 1}), 0x3FF73000, 0x3000),
+        Placement("WIFI_MAC", partial(radio.WifiMac, layout=radio.ESP32), 0x3FF73000, 0x3000),
         Placement("RNG", Rng, 0x3FF75144, 4),
     ),
     rc_fast_hz=8_500_000,

@@ -28,8 +28,15 @@ def _refuse_dedicated_gpio(now: int) -> NoReturn:
     raise NotSimulated(unsimulated_message("dedicated GPIO"))
 
 
+class _Core(RiscV):
+    def reset(self) -> None:
+        """Its cycle count starts again."""
+        super().reset()
+        self.cycle_offset.value = -self.machine.cycles_at(self.machine.now())
+
+
 def _make_cores(machine: Machine) -> list[RiscV]:
-    core = RiscV(machine, 0x40000000, cycle_csrs=_CYCLE_CSRS)
+    core = _Core(machine, 0x40000000, cycle_csrs=_CYCLE_CSRS)
     for number in _INERT_CSRS:
         core.add_csr(number)
     for number in _DEDICATED_GPIO_CSRS:
@@ -74,6 +81,7 @@ CHIP = ChipSpec(
         Placement("TIMG0", _TIMER_GROUP, 0x6001F000, 0x100),
         Placement("TIMG1", _TIMER_GROUP, 0x60020000, 0x100),
         Placement("RNG", Rng, 0x600260B0, 4),
+        Placement("WIFI_RNG", Rng, 0x6003507C, 4),
         Placement("SYSTEM", partial(system.System, layout=system.ESP32C3), 0x600C0000),
         Placement("EXTMEM", _CACHE, 0x600C4000, 0x400),
         Placement("MMU", partial(mmu.Mmu, layout=mmu.ESP32C3), 0x600C5000, 0x200),

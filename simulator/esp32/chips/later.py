@@ -4,7 +4,7 @@ from functools import partial
 
 from simulator.esp32.chips import unsimulated
 from simulator.esp32.peripheral import Inert
-from simulator.esp32.peripherals import flash_controller
+from simulator.esp32.peripherals import flash_controller, radio
 from simulator.esp32.peripherals.analog_bus import AnalogBus
 from simulator.esp32.peripherals.flash_controller import FlashController
 from simulator.esp32.peripherals.sha import Sha
@@ -17,7 +17,7 @@ _PLL_CAL_DONE = _RADIO_CAL_DONE = 1 << 24
 _ANALOG_BUS = partial(
     AnalogBus,
     hosts=2,
-    done={(0x61, 3): 0b1001},  # The bandgap's O_DONE_FLAG and BG_O_DONE_FLAG.
+    done={(0x61, 3): 0b1001, (0x62, 7): 0b10},  # The bandgap and the radio's PLL are calibrated.
     ones={0x40: _PLL_CAL_DONE, 0x4C: _RADIO_CAL_DONE, 0x50: 7 * _RADIO_CAL_DONE},
     zeros={},
 )
@@ -50,5 +50,5 @@ PERIPHERALS = (
     Placement("FE", partial(Inert, ones={0x1174: 1 << 16}), 0x60005000, 0x2000),
     Placement("BT_BASEBAND", Inert, 0x60011000),
     Placement("BASEBAND", Inert, 0x6001C000, 0x2000),
-    Placement("WIFI_MAC", partial(Inert, ones={0xD14: 1}, zeros={0x84: 1}), 0x60033000, 0x3000),
+    Placement("WIFI_MAC", partial(radio.WifiMac, layout=radio.LATER), 0x60033000, 0x3000),
 )

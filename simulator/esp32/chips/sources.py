@@ -10,6 +10,7 @@ _SYSTIMER = ("SYSTIMER0", "SYSTIMER1", "SYSTIMER2")
 _ESP32_TIMERS = [f"TIMG{group}_{timer}" for group in "01" for timer in ("T0", "T1", "WDT", "LACT")]
 
 ESP32 = {
+    "WIFI_MAC": 0,
     **_numbered(14, *_ESP32_TIMERS, "GPIO", "GPIO_NMI", *_FROM_CPU, "SPI0", "SPI1", "SPI2", "SPI3"),
     **_numbered(32, "I2S0", "I2S1", "UART0", "UART1", "UART2"),
     "LEDC": 43,
@@ -18,6 +19,7 @@ ESP32 = {
 }
 
 ESP32C3 = {
+    "WIFI_MAC": 0,
     **_numbered(16, "GPIO", "GPIO_NMI", "SPI1", "SPI2", "I2S0", "UART0", "UART1", "LEDC"),
     **_numbered(26, "USB_DEVICE", "RTC_CORE", "RMT", "I2C0"),
     **_numbered(32, "TIMG0_T0", "TIMG0_WDT", "TIMG1_T0", "TIMG1_WDT"),
@@ -26,6 +28,7 @@ ESP32C3 = {
 }
 
 ESP32S3 = {
+    "WIFI_MAC": 0,
     **_numbered(16, "GPIO", "GPIO_NMI", "GPIO2", "GPIO_NMI2", "SPI1", "SPI2", "SPI3"),
     **_numbered(25, "I2S0", "I2S1", "UART0", "UART1", "UART2"),
     "LEDC": 35,

@@ -13,7 +13,7 @@ class Rng(Peripheral):
 
     def __init__(self, soc: Soc, place: Placement) -> None:
         super().__init__(soc, place)
-        self._count = self.machine.memory.cell(size=4)
+        self._count = self.machine.memory.cell(place.base, 4)
         self.block.register(0, read=self._read)
 
     @compiled
