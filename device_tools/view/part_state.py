@@ -2,17 +2,25 @@
 
 from typing import Any
 
+from simulator.circuit.board import BoardPart
 from simulator.circuit.component import Component
+from simulator.parts.part import Part
+
+_LED_ROLES = {"LED", "LED_BUILTIN"}
 
 
 def part_state(part: Component) -> dict[str, Any]:
-    """What a part shows now, with the values of its controls. It is read for every frame, so it must be quick."""
-    return part.read_state()
+    """What a part shows now, with the values of its controls. It is read for every frame."""
+    if isinstance(part, Part):
+        return part.read_appearance()
+    assert isinstance(part, BoardPart)
+    pins = (part.pin(each.name) for each in part.board.pins if _LED_ROLES.intersection(each.roles))
+    return {"led": round(pin.net.waveform().average(part.now_ns), 2) for pin in pins}
 
 
 def part_controls(part: Component) -> dict[str, dict[str, Any]]:
     """The range of each control, by its name."""
     return {
-        name: {"least": each.least, "most": each.most, "whole": each.whole}
+        name: {"least": each.least, "most": each.most, "whole": each.whole, "unit": each.unit}
         for name, each in part.controls.items()
     }

@@ -1,5 +1,6 @@
 """What the displays' pictures share. Pillow is imported only when one is taken."""
 
+import base64
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,11 @@ BLACK: Color = (0, 0, 0)
 UNLIT: Color = (36, 36, 36)
 LED_PIXELS = 8
 """The side of one LED in the picture of a matrix."""
+
+
+def packed(data: bytes | bytearray) -> str:
+    """Bytes as they go into a part's `appearance`."""
+    return base64.b64encode(data).decode()
 
 
 def color_of(part: Part, attribute: str, default: str) -> Color:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from simulator.circuit.i2c import I2cDevice
 from simulator.circuit.sampler import Sampler
-from simulator.parts.drawing import Color, color_of, palette_picture
+from simulator.parts.drawing import Color, color_of, packed, palette_picture
 from simulator.parts.font import GLYPHS, UNKNOWN_GLYPH
 from simulator.parts.hd44780 import Hd44780
 from simulator.parts.part import Part, State
@@ -124,6 +124,16 @@ class Lcd1602(Part, I2cDevice):
             "on": self._controller.is_on,
             "backlight": self._is_backlit(),
             "cursor": cursor,
+        }
+
+    def appearance(self) -> State:
+        codes, cursor = self._controller.screen(*self.size)
+        return {
+            "codes": packed(b"".join(codes)),
+            "cgram": packed(self._controller.cgram),
+            "backlight": self._is_backlit(),
+            "cursor": cursor,
+            "blinks": self._controller.blinks,
         }
 
     def _dots(self, code: int, y: int) -> list[int]:

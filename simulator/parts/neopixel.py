@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from simulator.parts.drawing import LED_PIXELS, rgb_picture
+from simulator.parts.drawing import LED_PIXELS, packed, rgb_picture
 from simulator.parts.part import Part, State
 from simulator.parts.ws2812 import MOST_PIXELS, Ws2812Decoder
 
@@ -91,6 +91,9 @@ class NeoPixel(Part):
 
     def _as_placed(self, rgb: bytearray) -> bytes:
         return bytes(rgb)
+
+    def appearance(self) -> State:
+        return {"rgb": packed(self._as_placed(self._rgb()))}
 
     def picture(self) -> "Image":
         return rgb_picture(self._as_placed(self._rgb()), self._columns, LED_PIXELS)

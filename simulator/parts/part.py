@@ -42,6 +42,13 @@ class Part(Component):
         self._diagram = diagram
         self.replace_controls(self.controls)
 
+    def appearance(self) -> State:
+        """What a drawing of it needs, many times a second. A display gives its dots here, packed."""
+        return self.state()
+
+    def read_appearance(self) -> State:
+        return {"powered": self.is_powered, **self._values, **self.appearance()}
+
     # Attributes
 
     def _attribute(self, name: str) -> str:

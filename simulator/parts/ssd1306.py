@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from simulator.circuit.i2c import I2cDevice
 from simulator.errors import NotSimulated
-from simulator.parts.drawing import palette_picture
+from simulator.parts.drawing import packed, palette_picture
 from simulator.parts.part import Part, State
 from simulator.parts.pixel_text import read_text
 from simulator.parts.ssd1306_chip import Ssd1306Chip
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ONE_BYTE_ONLY, IS_DATA = 0x80, 0x40
 """Co and D/C#, in a control byte."""
 STATUS_OFF = 0x40
+_AS_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 class Ssd1306(Part, I2cDevice):
@@ -68,6 +69,11 @@ class Ssd1306(Part, I2cDevice):
             "inverted": self._chip.is_inverted,
             "contrast": self._chip.contrast,
         }
+
+    def appearance(self) -> State:
+        """A bit for each dot, row by row, with the left one highest in its byte."""
+        digits = b"".join(self._chip.rows()).translate(_AS_DIGITS)
+        return {"dots": packed(int(digits, 2).to_bytes(len(digits) // 8))}
 
     def picture(self) -> "Image":
         return palette_picture(self._chip.rows(), 1)

@@ -3,17 +3,31 @@
 // Lengths are CSS pixels at zoom 1, in the diagram's coordinates. An `entry` is one of the "parts" of diagram.json.
 // The script of @wokwi/elements has run before. `device_tools/view/bundle.py` joins the modules into one script, so
 // they use only `import { a, b } from "./x.js"` and `export function|class|const`, have no cycles, and load no files.
+import { BOARDS } from "./boards.js";
+import { CHIPS, genericChip, unknownChip } from "./chips.js";
+import { DISPLAYS } from "./displays.js";
+import { libraryDrawing } from "./library.js";
+import { createPanel } from "./panel.js";
+import { findPin } from "./pin_names.js";
+import { WIRING } from "./wiring.js";
 
-/** The editor's grid, 2.54 mm. */
-export const GRID = 9.6;
+export { GRID } from "./svg.js";
+export { layOut } from "./layout.js";
+export { pinPosition, wirePath, wirePoints } from "./wires.js";
 
 /** Types that can be drawn and are no part of the simulator's catalog, such as text. */
 export const DECORATIONS = ["wokwi-text"];
+
+const OWN_DRAWINGS = new Map(Object.entries({ ...BOARDS, ...CHIPS, ...DISPLAYS, ...WIRING }));
+/** For this long after the user moves a control, states that still have its older values do not move it back. */
+const ECHO_MS = 250;
 
 /**
  * Makes a part's drawing. The caller places `element` in an absolute flex box, and turns that about its centre.
  *
  * `controls` is what `part_controls` in part_state.py gives, or {} for a part that does not run.
+ * `pins` is the simulator's names for its pins (`Component.pins`), which a user's own part is drawn with. Without them,
+ * a type that has no drawing gets each pin that `pin(name)` is asked for.
  * `onControl(name, value)` is called when the user works a control. `onControl("reset", 1)` is a board's reset button.
  * `language` is "en" or "zh".
  *
@@ -25,62 +39,51 @@ export const DECORATIONS = ["wokwi-text"];
  * - `show(state)`: shows what `part_state` in part_state.py gives, whole. It also moves the controls to their values.
  * - `panel`: an element with labelled, keyboard-usable inputs for all its controls, or null. It is shown beside the circuit.
  */
-export function createPart(entry, { controls = {}, onControl = () => {}, language = "en" } = {}) {
-  const element = document.createElement(customElements.get(entry.type) ? entry.type : "div");
-  for (const name of ["color", "value", "label"]) {
-    if (entry.attrs?.[name]) element.setAttribute(name, entry.attrs[name]);
+export function createPart(entry, { controls = {}, pins = [], onControl = () => {}, language = "en" } = {}) {
+  const { type } = entry;
+  const attrs = entry.attrs ?? {};
+  let reported;
+  let moved = {};
+  let timer;
+
+  function refresh() {
+    if (!reported) return;
+    const state = { ...reported, ...moved };
+    drawing.show(state);
+    panel?.show(state);
   }
-  element.addEventListener("button-press", () => onControl("pressed" in controls ? "pressed" : "reset", 1));
-  element.addEventListener("button-release", () => "pressed" in controls && onControl("pressed", 0));
-  const pins = () => element.pinInfo ?? [];
+
+  function send(name, value) {
+    if (Object.hasOwn(controls, name)) {
+      moved[name] = value;
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        moved = {};
+        refresh();
+      }, ECHO_MS);
+      refresh();
+    } else if (name !== "reset") return;
+    onControl(name, value);
+  }
+
+  const drawing =
+    OWN_DRAWINGS.get(type)?.(attrs, send) ??
+    libraryDrawing(type, attrs, send) ??
+    (pins.length ? genericChip(type, pins) : unknownChip(type));
+  const panel = createPanel(entry, controls, send, language);
+  const { element } = drawing;
+  const centre = () => ({ x: element.offsetWidth / 2, y: element.offsetHeight / 2 });
   return {
     element,
     ready: Promise.resolve().then(() => element.updateComplete),
-    pins,
-    pin: (name) => pins().find((each) => each.name === name || each.name.startsWith(`${name}.`)),
+    pins: drawing.pins,
+    pin: drawing.find ?? ((name) => findPin(type, drawing.pins(), name, centre)),
     show(state) {
-      if ("lit" in state) Object.assign(element, { value: state.lit, brightness: state.brightness });
+      reported = state;
+      refresh();
     },
-    panel: null,
+    panel: panel?.element ?? null,
   };
-}
-
-/** Where a pin is in the diagram. `box` is {left, top, width, height, rotate}, of the unturned part. */
-export function pinPosition(box, pin) {
-  const angle = ((box.rotate ?? 0) * Math.PI) / 180;
-  const [x, y] = [pin.x - box.width / 2, pin.y - box.height / 2];
-  return {
-    x: box.left + box.width / 2 + x * Math.cos(angle) - y * Math.sin(angle),
-    y: box.top + box.height / 2 + x * Math.sin(angle) + y * Math.cos(angle),
-  };
-}
-
-/**
- * A wire's corners as [{x, y}], from one pin to the other. `route` is the connection's fourth item, and may be missing.
- * `boxes` is {from, to, all}: the boxes of the two parts and of all parts, for finding a way where no route is saved.
- */
-export function wirePoints(from, to, route, boxes) {
-  return [from, { x: from.x, y: to.y }, to];
-}
-
-/** The `d` of an SVG path through those corners. */
-export function wirePath(points) {
-  return points.map(({ x, y }, index) => `${index ? "L" : "M"}${x} ${y}`).join("");
-}
-
-/**
- * Positions for the parts that have neither `left` nor `top`, as a Map from id to {left, top}.
- * `parts` is a Map from id to {entry, width, height, pin(name)}. `connections` are the diagram's.
- */
-export function layOut(parts, connections) {
-  const positions = new Map();
-  let left = 0;
-  for (const [id, { entry, width }] of parts) {
-    if (entry.left !== undefined || entry.top !== undefined) continue;
-    positions.set(id, { left, top: 0 });
-    left += width + 4 * GRID;
-  }
-  return positions;
 }
 
 /** The tone that a part makes in this state, in Hz, or 0. */

@@ -1,0 +1,57 @@
+// Finds a drawn pin by any name that the simulator takes for it. A test compares the two for every type.
+
+const ESP32 = { TX: "1", RX: "3", TX0: "1", RX0: "3", VP: "36", VN: "39", RX2: "16", TX2: "17", CLK: "6", CMD: "11" };
+const UNO = { SDA: "A4", SCL: "A5", RX: "0", TX: "1" };
+const PICO = { LED: "25", TP5: "25", AGND: "GND" };
+const uart = (tx, rx) => ({ TX: tx, TX0: tx, RX: rx, RX0: rx });
+/** By board, the GPIO or pin that each other name stands for. */
+const BOARD_ALIASES = new Map(
+  Object.entries({
+    "wokwi-arduino-uno": UNO,
+    "wokwi-arduino-nano": UNO,
+    "wokwi-arduino-mega": { ...UNO, SDA: "20", SCL: "21" },
+    "board-esp32-devkit-c-v4": { ...ESP32, D0: "7", D1: "8", D2: "9", D3: "10" },
+    "board-esp32-devkit-v1": ESP32,
+    "wokwi-esp32-devkit-v1": ESP32,
+    "board-esp32-c3-devkitm-1": uart("21", "20"),
+    "board-esp32-s2-devkitm-1": uart("43", "44"),
+    "board-esp32-s3-devkitc-1": uart("43", "44"),
+    "wokwi-pi-pico": PICO,
+    "board-pi-pico": PICO,
+    "board-pi-pico-w": PICO,
+  }),
+);
+const ON_EVERY_BOARD = { EN: "RESET", RST: "RESET", RUN: "RESET", "3.3V": "3V3", VSS: "GND" };
+/** Supplies of the same voltage, for a board whose headers have only one of the two. */
+const SAME_SUPPLY = { VIN: "5V", IOREF: "5V", "5V": "VIN" };
+/** No part has two pins of one of these groups, other than as the same pin. */
+const SYNONYMS = [
+  ["VCC", "VDD", "V+", "5V", "VIN"],
+  ["GND", "VSS"],
+  ["SDA", "DATA", "OUT"],
+  ["SCL", "CLK"],
+  ["AO", "AOUT"],
+  ["DO", "DOUT"],
+];
+
+export const isBoard = (type) => BOARD_ALIASES.has(type);
+
+/** `GND.2` is GND, and a button's `1.l` is 1. */
+const stemOf = (name) => name.toUpperCase().replace(/\.(\d+|L|R)$/, "");
+
+export const isSupply = (name) => /^(GND|VSS|VCC|VDD|V\+|5V|3V3|3\.3V|VIN|VBUS|VSYS|[TB][PN])$/.test(stemOf(name));
+
+/** `inside` is the place for a GPIO that the board's headers do not have. */
+export function findPin(type, pins, name, inside) {
+  const exact = pins.find((pin) => pin.name.toUpperCase() === name.toUpperCase());
+  if (exact) return exact;
+  if (isBoard(type)) {
+    const aliases = { ...ON_EVERY_BOARD, ...BOARD_ALIASES.get(type) };
+    const keyOf = (each) => aliases[stemOf(each)] ?? stemOf(each).replace(/^(GPIO|GP|IO|D)(?=\d+$)/, "");
+    const [key, withKey] = [keyOf(name), (wanted) => pins.find((pin) => keyOf(pin.name) === wanted)];
+    return withKey(key) ?? withKey(SAME_SUPPLY[key]) ?? (/^\d+$/.test(key) ? { name, ...inside() } : undefined);
+  }
+  const stem = stemOf(name);
+  const synonyms = SYNONYMS.find((group) => group.includes(stem)) ?? [];
+  return pins.find((pin) => stemOf(pin.name) === stem) ?? pins.find((pin) => synonyms.includes(stemOf(pin.name)));
+}
