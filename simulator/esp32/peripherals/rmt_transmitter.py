@@ -142,7 +142,8 @@ class Transmitter:
             return False
         self._loops[channel] = 0
         self._rmt.flags.set(1 << self._spec.tx_flags.loop + channel)
-        return fields.LOOP_STOP_EN.get(channel) != 0
+        stops: int = fields.LOOP_STOP_EN.get(channel)
+        return stops != 0
 
     @compiled
     def _rewind(self, channel: int) -> None:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from simulator.esp32.rom import Rom
+from tests.simulator.cpu32.xtensa.assembler import assemble
 from tests.simulator.esp32.pin_rig import PinRig
 
 UP, DOWN, REVERSE, INHIBIT = 1, 2, 1, 2
@@ -65,6 +67,21 @@ def test_the_filter_drops_short_pulses(counter):
     counter.pulse(3, lasting_us=4)
     counter.pulse(2, lasting_us=6)
     assert counter.count == 4
+
+
+def test_a_program_counts_the_pulses_that_it_makes():
+    code, _ = assemble(
+        f"""movi a2, 0; wsr a2, ps
+        li a4, 0x3FF57000; li a5, {modes(rise=UP)} << 16; s32i a5, a4, 0; s32i a2, a4, 0xB0
+        li a6, 0x3FF44000; li a5, 1 << 18; s32i a5, a6, 0x24
+        again: s32i a5, a6, 0x08; s32i a5, a6, 0x0C; l32i a3, a4, 0x60; blti a3, 256, again
+        li a6, 0x3FFB0000; s32i a3, a6, 0; done: j done""",
+        0x40000400,
+    )
+    rig = PinRig("esp32", Rom([(0x40000400, code)]))
+    rig.route_in(18, 39)
+    assert rig.run_ms(1).read(0x3FFB0000) == 256
+    assert sum(level for level, _ in rig.pulses(18)) == 256
 
 
 def test_quadrature_passes_the_watch_points_as_in_esp_idfs_own_test(counter):

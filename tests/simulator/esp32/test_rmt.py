@@ -4,7 +4,7 @@ import pytest
 
 from simulator.engine import Drive
 from simulator.errors import NotSimulated
-from tests.simulator.esp32.pin_rig import PinRig, c3_circuit, pin_program
+from tests.simulator.esp32.pin_rig import PinRig, c3_circuit, pin_program, results
 from tests.simulator.esp32.rig import BOARDS
 from tests.simulator.rig import MS
 
@@ -177,6 +177,21 @@ def test_receiving_by_dma_and_the_fifo_are_named():
         rmt.listen(idle_us=100, conf0=1 << 23)
     with pytest.raises(NotSimulated, match="FIFO"):
         rmt.write(rmt.base, 1)
+
+
+def test_a_program_records_a_dht22s_answer():
+    program = pin_program("""
+        as_gpio(3, 0x300); GPIO(0x154 + 4 * 51) = 0x40 | 3; GPIO(0x24) = 8; wait_us(1100); GPIO(0x28) = 8;
+        REG(0x60016068) = 0x05000001; REG(0x60016018) = 80 | 200 << 8 | 1 << 23; REG(0x6001601C) = 1 | 2 | 8;
+        while (!(REG(0x60016038) & 4)) {}
+        for (int bit = 0; bit < 40; bit++) {
+          u32 high_us = REG(0x60016400 + 4 * (96 + 1 + bit)) >> 16 & 0x7FFF;
+          RESULT(bit / 8) = RESULT(bit / 8) << 1 | high_us > 48;
+        }""")
+    wires = [("3", "SDA"), ("3V3", "VCC"), ("GND", "GND")]
+    circuit = c3_circuit("wokwi-dht22", {"temperature": "-10.1", "humidity": "100"}, wires, program)
+    circuit.run_until(10 * MS)
+    assert results(circuit.boards[0].engine, 5) == [3, 232, 128, 101, 208]
 
 
 def test_a_program_refills_the_ram_from_its_interrupt_to_light_a_strip():
