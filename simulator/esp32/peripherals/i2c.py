@@ -112,7 +112,12 @@ class I2c(Sequenced):
             self.abandon()
             self._lines.let_go(now)
             self.SCL_SP_CONF.value &= ~SCL_RST_SLV_EN
-        if not (value & TRANS_START and value & MS_MODE):
+        if not value & TRANS_START:
+            return
+        if not value & MS_MODE:
+            self.soc.listener.note(
+                f"{self.name} was started with MS_MODE clear. As a slave, it sends nothing."
+            )
             return
         if self.FIFO_CONF.value & NONFIFO_EN:
             raise NotSimulated(unsimulated_message(f"{self.name} without its FIFO"))

@@ -79,7 +79,8 @@ class Spi(Sequenced):
         self.USER, self.USER1, self.USER2 = (register(layout.USER + 4 * number) for number in range(3))
         self.PIN = register(layout.PIN, write=self._write_pin)
         self._buffer = self.block.registers(layout.W0, BUFFER_BYTES // 4).view.cast("B")
-        self._is_selecting = self.state()
+        self._is_selecting, self._has_selects = self.state(), False
+        self._matrix.on_routing.append(self._find_selects)
         self._call_start = self.machine.host.wrap(self._start)
 
     def plan(self) -> Plan:
@@ -129,10 +130,14 @@ class Spi(Sequenced):
             self._matrix.drive(self._signals.selects[number], 1 ^ is_active ^ is_active_high, now)
 
     def _select(self, is_selecting: int) -> None:
-        every = (1 << len(self._signals.selects)) - 1
         self._is_selecting.value = is_selecting
-        if ~self.PIN.value & every:
+        if self._has_selects:
             self._show_selects(self.now)
+
+    def _find_selects(self, now: int) -> None:
+        """Most drivers select by GPIO, which spares each transaction two steps."""
+        self._has_selects = any(map(self._matrix.output_pads, self._signals.selects))
+        self._show_selects(now)
 
     # A transaction
 
@@ -145,7 +150,7 @@ class Spi(Sequenced):
         lines.mode = idle << 1 | idle ^ bool(user & self._layout.CK_OUT_EDGE)
         self._select(1)
         # In modes 1 and 3 the first edge comes at once, so the select must lead it.
-        if lead := plan.setup_clocks * period + (lines.mode & 1) * period // 2:
+        if lead := plan.setup_clocks * period + (lines.mode & self._has_selects) * period // 2:
             yield lead
         if user & USR_COMMAND:
             yield from self._send(self.USER2.value.to_bytes(4, "little"), (self.USER2.value >> 28) + 1)
@@ -162,7 +167,8 @@ class Spi(Sequenced):
             yield from self._pass_data(plan, plan.out_bits, sends=True, keeps=is_duplex)
         if user & USR_MISO and not is_duplex:
             yield from self._pass_data(plan, plan.in_bits, sends=False, keeps=True)
-        yield plan.hold_clocks * period + period // 2
+        if hold := plan.hold_clocks * period + self._has_selects * period // 2:
+            yield hold
         if not self.PIN.value & CS_KEEP_ACTIVE:
             self._select(0)
         if plan.in_link:

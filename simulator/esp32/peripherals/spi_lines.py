@@ -8,6 +8,9 @@ from simulator.engine import SpiBus
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.sequenced import Sequenced, Steps
 
+_MOST_QUEUED_BYTES = 512
+"""The circuit takes written bytes only when the engine returns."""
+
 
 class SpiSignals(NamedTuple):
     """Their numbers in the GPIO matrix."""
@@ -29,6 +32,7 @@ class SpiLines:
         self.mode = self.period = 0
         """0 to 3, and the ticks in one clock."""
         self._route: _Route | None = None
+        self._queued = 0
         matrix = self._matrix = matrix_of(master.soc)
         for signal in (signals.clock, signals.mosi):
             matrix.claim_output(signal)
@@ -53,6 +57,10 @@ class SpiLines:
         if bus:
             for byte in data:
                 bus.write(at_ns, byte, mode)
+            self._queued += len(data)
+            if self._queued >= _MOST_QUEUED_BYTES:
+                self._queued = 0
+                self._soc.machine.stop(now)
         return bytes([0xFF * self._matrix.level(self._signals.miso)]) * len(data)
 
     def listen(self, bits: int) -> Steps[bytes]:

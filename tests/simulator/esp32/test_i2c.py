@@ -155,7 +155,8 @@ def test_clearing_the_bus_sends_its_pulses_and_then_a_start_that_came_meanwhile(
 @every_chip
 def test_the_slave_mode_is_refused_by_name(board):
     rig = Master(board)
-    rig.write(rig.base + CTR, 3)
+    rig.write(rig.base + CTR, 0x23)
+    assert "I2C0 was started with MS_MODE clear" in rig.circuit.findings[0]
     with pytest.raises(NotSimulated, match="I2C0 as an I2C slave"):
         rig.write(rig.base + 0x10, 0x28)
 
