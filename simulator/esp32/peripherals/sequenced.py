@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from typing import TypeAlias, TypeVar
 
-from simulator.cpu32.timeline import NEVER
+from simulator.cpu32.timeline import NEVER, Event
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
@@ -21,8 +21,13 @@ class Sequenced(Peripheral):
         self.now = 0
         """The time of the running step."""
         self.steps: Steps[None] | None = None
+        self._timers: list[Event] = []
         self._timer, self._is_waiting = self.event(self._step), self.state()
-        self._left = NEVER
+        self._paused: dict[Event, int] = {}
+
+    def event(self, fire: Callable[[int], None]) -> Event:
+        self._timers.append(super().event(fire))
+        return self._timers[-1]
 
     def begin(self, steps: Steps[None], now: int) -> None:
         self.steps = steps
@@ -49,13 +54,16 @@ class Sequenced(Peripheral):
 
     def reset(self, now: int) -> None:
         self.abandon()
+        self._paused = {}
 
     def pause(self, now: int) -> None:
-        self._left, self._timer.due.value = self._timer.due.value - now, NEVER
+        self._paused = {each: each.due.value - now for each in self._timers if each.due.value != NEVER}
+        for each in self._paused:
+            each.schedule(NEVER)
 
     def resume(self, now: int) -> None:
-        if self.steps:
-            self._timer.schedule(min(now + self._left, NEVER))
+        for each, left in self._paused.items():
+            each.schedule(now + left)
 
     def _step(self, now: int) -> None:
         assert self.steps

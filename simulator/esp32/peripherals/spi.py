@@ -13,12 +13,11 @@ from simulator.esp32.peripheral import unsimulated_message
 from simulator.esp32.peripherals.dma_link import InLink, OutLink
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.sequenced import Sequenced, Steps
-from simulator.esp32.peripherals.spi_lines import SpiLines, SpiSignals
+from simulator.esp32.peripherals.spi_lines import BUFFER_BYTES, SpiLines, SpiSignals
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
 from simulator.wasm.marking import compiled
 
-BUFFER_BYTES = 64
 # USER
 DOUTDIN, USR_MISO_HIGHPART, USR_MOSI_HIGHPART, USR_DUMMY_IDLE = 1, 1 << 24, 1 << 25, 1 << 26
 USR_MOSI, USR_MISO, USR_DUMMY, USR_ADDR, USR_COMMAND = (1 << bit for bit in range(27, 32))

@@ -7,7 +7,9 @@ from simulator.cpu32.timeline import TICKS_PER_NS
 from simulator.engine import SpiBus
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.sequenced import Sequenced, Steps
+from simulator.wasm.marking import compiled
 
+BUFFER_BYTES = 64
 _MOST_QUEUED_BYTES = 512
 """The circuit takes written bytes only when the engine returns."""
 
@@ -32,7 +34,7 @@ class SpiLines:
         self.mode = self.period = 0
         """0 to 3, and the ticks in one clock."""
         self._route: _Route | None = None
-        self._queued = 0
+        self._shifter, self._queued = _Shifter(master, signals), 0
         matrix = self._matrix = matrix_of(master.soc)
         for signal in (signals.clock, signals.mosi):
             matrix.claim_output(signal)
@@ -89,17 +91,44 @@ class SpiLines:
         return _Route(bus, not bus and any(map(listener.is_wired, (*clocks, *outputs))))
 
     def _by_edges(self, data: bytes, bits: int, source: int) -> Steps[bytes]:
-        master, drive, level = self._master, self._matrix.drive, self._matrix.level
-        clock, mosi = self._signals.clock, self._signals.mosi
-        idle, is_late = divmod(self.mode, 2)
-        half, received = self.period // 2, bytearray(len(data))
-        for position in range(bits):
-            index, place = position >> 3, ~position & 7
-            drive(clock, idle ^ is_late, master.now)
-            drive(mosi, data[index] >> place & 1, master.now)
-            yield half
-            received[index] |= level(source) << place
-            drive(clock, idle ^ is_late ^ 1, master.now)
-            yield half
-        drive(clock, idle, master.now)
-        return bytes(received)
+        return self._shifter.shift(data, bits, source, self.mode, self.period)
+
+
+class _Shifter:
+    """Makes the edges of up to 64 bytes. Each bit that it samples replaces the one that it sent."""
+
+    def __init__(self, master: Sequenced, signals: SpiSignals) -> None:
+        self._master, self._signals, self._matrix = master, signals, matrix_of(master.soc)
+        self._bytes = master.machine.memory.array(BUFFER_BYTES, 1)
+        self._source, self._mode, self._half_period = master.state(), master.state(), master.state()
+        self._halves, self._last_half = master.state(), master.state()
+        self._timer = master.event(self._next_half)
+
+    def shift(self, data: bytes, bits: int, source: int, mode: int, period: int) -> Steps[bytes]:
+        self._bytes.view[: len(data)] = memoryview(data)
+        self._source.value, self._mode.value, self._half_period.value = source, mode, period // 2
+        self._halves.value, self._last_half.value = 0, 2 * bits
+        self._next_half(self._master.now)
+        yield from self._master.until(lambda: self._halves.value > self._last_half.value)
+        # The rest of a last byte that is not whole was not received.
+        self._bytes[len(data) - 1] &= 0xFF << -bits % 8
+        return self._bytes.view[: len(data)].tobytes()
+
+    @compiled
+    def _next_half(self, now: int) -> None:
+        half = self._halves.value
+        self._halves.value = half + 1
+        level = self._mode.value >> 1
+        if half == self._last_half.value:
+            self._matrix.drive(self._signals.clock, level, now)
+            self._master.wake(now)
+            return
+        index = half >> 4
+        place = 7 - (half >> 1 & 7)
+        if half & 1:
+            seen = self._matrix.level(self._source.value)
+            self._bytes[index] = self._bytes[index] & ~(1 << place) | seen << place
+        self._matrix.drive(self._signals.clock, level ^ (self._mode.value ^ half) & 1, now)
+        if not half & 1:
+            self._matrix.drive(self._signals.mosi, self._bytes[index] >> place & 1, now)
+        self._timer.schedule(now + self._half_period.value)

@@ -171,6 +171,18 @@ def test_the_select_can_be_kept_active_or_left_out(board):
     assert rig.state("r")["value"] == 0x21
 
 
+@both_ways
+def test_a_transaction_stands_still_in_a_light_sleep(by_edges):
+    rig = Master("esp32-c3", by_edges)
+    spi = rig.soc.peripherals["SPI2"]
+    for offset, value in ((rig.chip.W0, 0x6B00), (0x1C, 15), (rig.chip.USER, SEND), (0, rig.chip.USR)):
+        rig.set(offset, value)
+    spi.pause(rig.run_us(5).machine.now())
+    spi.resume(rig.run_us(100).machine.now())
+    assert rig.wait_until(lambda: not rig.get(0)) == 12
+    assert rig.state("r")["value"] == 0x6B
+
+
 @every_chip
 def test_a_wire_from_mosi_to_miso_gives_back_what_was_sent(board):
     assert Master(board, parts={}, wires="b:5=b:18").transfer(b"\x96\x0f") == b"\x96\x0f"
