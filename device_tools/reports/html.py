@@ -1,14 +1,17 @@
-"""The report for people: one HTML page with no script and nothing to fetch."""
+"""The report for people: one HTML page with nothing to fetch. Only its circuits need a script."""
 
 import base64
+import hashlib
 import html
 import json
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from device_tools.errors import ToolchainError
 from device_tools.reports.circuit import describe_firmware
 from device_tools.reports.data import printable
+from device_tools.reports.drawing import circuit_script
 from device_tools.reports.outcome import Outcome, PartView, PinView, summary
 from device_tools.scenarios.scenario import ScenarioResult
 from device_tools.support.durations import format_duration
@@ -28,19 +31,33 @@ def as_html(outcomes: Sequence[Outcome]) -> bytes:
     style = Path(__file__).with_name("report.css").read_text(encoding="utf-8")
     ran = format_duration(sum(each.ran_ns for each in outcomes))
     where = "on real boards" if any(each.port for each in outcomes) else "simulated"
+    script, no_circuit = "", ""
+    try:
+        script = circuit_script() if any(each.circuit for each in outcomes) else ""
+    except ToolchainError as error:
+        no_circuit = f'<p class="legend">The circuits are not drawn. {_text(error)}</p>'
+    is_open = len(outcomes) <= _OPEN_UP_TO
     page = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_policy(script)}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{summary(outcomes)} · aily-lex test</title><style>{style}</style></head><body>",
         f"<header><p>aily-lex test · {ran} {where}</p><h1>{summary(outcomes)}</h1>",
         '<div class="bar">',
         *(f'<i class="{each.status}"></i>' for each in ordered),
         "</div></header><main>",
-        *(line for each in ordered for line in _scenario(each, is_open=len(outcomes) <= _OPEN_UP_TO)),
-        "</main></body></html>",
+        *(line for each in ordered for line in _scenario(each, is_open=is_open, draws=bool(script))),
+        f"{no_circuit}</main>{script}</body></html>",
     ]
     return "\n".join(page).encode()
+
+
+def _policy(script: str) -> str:
+    """The page may run the one script element that it was written with, and no other."""
+    if not script:
+        return _POLICY
+    digest = hashlib.sha256(script.removeprefix("<script>").removesuffix("</script>").encode()).digest()
+    return f"{_POLICY}; script-src 'sha256-{base64.b64encode(digest).decode()}'"
 
 
 def _text(text: object) -> str:
@@ -51,7 +68,7 @@ def _short(text: str) -> str:
     return _text(text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "…")
 
 
-def _scenario(outcome: Outcome, *, is_open: bool) -> Iterator[str]:
+def _scenario(outcome: Outcome, *, is_open: bool, draws: bool) -> Iterator[str]:
     status, result = outcome.status, outcome.result
     yield f'<details class="{status}"{" open" * (is_open or status != "passed")}><summary>'
     yield f'<span class="badge">{status}</span><b>{_text(outcome.name)}</b>'
@@ -81,6 +98,10 @@ def _scenario(outcome: Outcome, *, is_open: bool) -> Iterator[str]:
             yield f'<h2>Network</h2><div class="serial"><pre>{_text(lines)}</pre></div>'
         if outcome.pins and outcome.ran_ns:
             yield from _timelines(outcome, result)
+    if outcome.circuit and draws:
+        yield '<h2>Circuit at the end</h2><div class="circuit" role="img" aria-label="The circuit" '
+        yield f'data-circuit="{html.escape(outcome.circuit)}">'
+        yield '<p class="legend">Drawing it needs JavaScript, which is off here.</p></div>'
     if outcome.parts:
         yield '<h2>Parts at the end</h2><div class="parts">'
         yield from map(_part, sorted(outcome.parts, key=lambda part: not part.png))

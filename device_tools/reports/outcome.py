@@ -49,6 +49,8 @@ class Outcome:
     network: Sequence[str] = ()
     parts: Sequence[PartView] = ()
     pins: Sequence[PinView] = field(default=(), repr=False)
+    circuit: str = field(default="", repr=False)
+    """The diagram and what its parts showed at the end, as JSON for the report's script."""
     vcd: Path | None = None
 
     @property

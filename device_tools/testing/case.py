@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device_tools.build.result import BuildFailed
+from device_tools.reports.drawing import circuit_json
 from device_tools.reports.network import network_lines
 from device_tools.reports.outcome import Outcome, PartView, PinView
 from device_tools.reports.simulation import describe_pin
@@ -36,7 +37,7 @@ class RunOptions:
     strict: bool = False
     vcd_folder: Path | None = None
     with_pictures: bool = False
-    """Whether to draw the pins and the displays."""
+    """Whether to draw the pins, the displays and the circuit."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def _run(case: Case, job: Job) -> Outcome:
         network=network_lines(result.circuit),
         parts=[part for part in parts if part.state or part.png],
         pins=_pins(result, recording) if recording and options.with_pictures else (),
+        circuit=circuit_json(case.prepared.diagram, result.circuit) if options.with_pictures else "",
         vcd=case.vcd,
     )
 

@@ -1,7 +1,7 @@
 // Places the parts that a diagram gives no position: each beside the pin that it is wired to, clear of the others.
 import { isBoard, isSupply } from "./pin_names.js";
 import { GRID } from "./svg.js";
-import { boundsOf, exitOf, pinPosition } from "./wires.js";
+import { boundsOf, exitsOf, pinPosition } from "./wires.js";
 
 const FROM_BOARD = 7 * GRID;
 const BETWEEN_PARTS = 3 * GRID;
@@ -85,11 +85,17 @@ export function layOut(parts, connections) {
     }
     const other = placed.get(link.otherId);
     const [bounds, anchor] = [boundsOf(other.box), pinPosition(other.box, link.otherPin)];
-    const way = other.way ?? exitOf(bounds, anchor);
+    const [exit] = exitsOf(bounds, anchor);
+    // Parts spread away from the board, so a pin that faces it does not draw its part there.
+    const facesBack = other.way && exit.x * other.way.x + exit.y * other.way.y < 0;
+    const way = facesBack ? other.way : exit;
     const box = boxOf(link.id, 0, 0);
     const [own, pin] = [boundsOf(box), pinPosition(box, link.pin)];
-    box.left = [bounds.left - other.gap - own.right, anchor.x - pin.x, bounds.right + other.gap - own.left][way.x + 1];
-    box.top = [bounds.top - other.gap - own.bottom, anchor.y - pin.y, bounds.bottom + other.gap - own.top][way.y + 1];
+    // The part stands aside by as much as its wire needs to come out of it.
+    const [ownExit] = exitsOf(own, pin);
+    const [x, y] = ["x", "y"].map((axis) => anchor[axis] - pin[axis] - ownExit[axis] * (ownExit.distance + 1.5 * GRID));
+    box.left = [bounds.left - other.gap - own.right, x, bounds.right + other.gap - own.left][way.x + 1];
+    box.top = [bounds.top - other.gap - own.bottom, y, bounds.bottom + other.gap - own.top][way.y + 1];
     place(link.id, freePlace(box, way, taken), way);
   }
   return positions;

@@ -108,6 +108,7 @@ const ELEMENTS = {
   },
   "neopixel-matrix": {
     attrs: { rows: upTo(256), cols: upTo(256) },
+    fixed: { style: "background: #0e1012" },
     show: (state, element, last) =>
       setPixels(state, last, (index, color) => element.setPixel(Math.floor(index / element.cols), index % element.cols, color)),
   },
@@ -127,6 +128,7 @@ const ELEMENTS = {
   },
   "stepper-motor": {
     attrs: { size: oneOf(8, 11, 14, 17, 23, 34), arrow: asColor },
+    fixed: { arrow: "orange" },
     show: (state) => ({ angle: state.angle, value: String(Math.round(state.steps)), units: "steps" }),
   },
   hx711: { attrs: { type: oneOf("5kg", "50kg", "gauge") } },

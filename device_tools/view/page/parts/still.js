@@ -7,7 +7,7 @@ import { boundsOf } from "./wires.js";
 const MARGIN = 16;
 const MOST_ZOOM = 1.5;
 
-function drawWire([one, other, color = "green", route], parts) {
+function drawWire([one, other, color = "green", route], parts, earlier) {
   const [from, to] = [one, other].map((end) => {
     const [id, name] = splitEnd(end);
     const [part, pin] = [parts.get(id), parts.get(id)?.pin(name)];
@@ -15,10 +15,11 @@ function drawWire([one, other, color = "green", route], parts) {
   });
   if (!from || !to || color === "") return [];
   const all = [...parts.values()].map(({ box }) => box);
-  const points = wirePoints(from.point, to.point, route, { from: from.box, to: to.box, all });
+  const points = wirePoints(from.point, to.point, route, { from: from.box, to: to.box, all, earlier });
+  earlier.push(points);
   const d = wirePath(points);
   const edge = svg("path", { d, stroke: "#8888", "stroke-width": 3.6 });
-  return [{ points, element: svg("g", {}, edge, svg("path", { d, stroke: colorOf(color, "green"), "stroke-width": 2.4 })) }];
+  return [edge, svg("path", { d, stroke: colorOf(color, "green"), "stroke-width": 2.4 })];
 }
 
 /**
@@ -54,13 +55,14 @@ export async function drawStill(host, diagram, running, mostHeight) {
     if (part.entry.hide) part.frame.style.visibility = "hidden";
     if (reports.has(id)) part.show(reports.get(id).state);
   }
-  const wires = connections.flatMap((connection) => drawWire(connection, parts));
-  const layer = svg("svg", { width: 1, height: 1, fill: "none", "stroke-linecap": "round" }, wires.map(({ element }) => element));
+  const ways = [];
+  const wires = connections.flatMap((connection) => drawWire(connection, parts, ways));
+  const layer = svg("svg", { width: 1, height: 1, fill: "none", "stroke-linecap": "round" }, wires);
   layer.style.cssText = "position: absolute; overflow: visible";
   sheet.append(layer);
 
   const bounds = [...parts.values()].filter(({ entry }) => !entry.hide).map(({ box }) => boundsOf(box));
-  const corners = wires.flatMap(({ points }) => points);
+  const corners = ways.flat();
   const xs = [...bounds.flatMap(({ left, right }) => [left, right]), ...corners.map(({ x }) => x)];
   const ys = [...bounds.flatMap(({ top, bottom }) => [top, bottom]), ...corners.map(({ y }) => y)];
   const [left, top] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN];

@@ -6,7 +6,10 @@ const LANES = 7;
 // What a way costs, in pixels of length.
 const BEND_COST = 25;
 const COST_OVER_A_PART = 12;
-const MOST_OBSTACLES = 12;
+const COST_ALONG_A_WIRE = 4;
+const COST_OUT_OF_LANE = 12;
+const MOST_OBSTACLES = 8;
+const NARROWEST_BOARD = 6 * GRID;
 
 /** Where a pin is in the diagram. `box` is {left, top, width, height, rotate}, of the unturned part. */
 export function pinPosition(box, pin) {
@@ -25,18 +28,20 @@ export function boundsOf(box) {
   return { left: Math.min(...xs), right: Math.max(...xs), top: Math.min(...ys), bottom: Math.max(...ys) };
 }
 
-/** The way out of a part from its pin, as {x, y} of which one is 1 or -1, with the distance to that edge. */
-export function exitOf({ left, right, top, bottom }, { x, y }) {
-  // Headers run along a part's long sides, so a pin in a corner leaves by one of those.
-  const lean = right - left > bottom - top ? GRID : -GRID;
+/** The ways out of a part from its pin, the best first. Each is {x, y}, of which one is 1 or -1, and the distance to that edge. */
+export function exitsOf({ left, right, top, bottom }, { x, y }) {
   const ways = [
     { x: -1, y: 0, distance: x - left },
     { x: 1, y: 0, distance: right - x },
     { x: 0, y: -1, distance: y - top },
     { x: 0, y: 1, distance: bottom - y },
   ];
+  // A board's headers run along its long sides, so a pin in a corner leaves by one of those.
+  const [width, height] = [right - left, bottom - top];
+  const lean = Math.min(width, height) < NARROWEST_BOARD ? 0 : width > height ? GRID : -GRID;
   const cost = (way) => (way.distance < 4 ? way.distance - 2 * GRID : way.distance + (way.x ? lean : 0));
-  return ways.reduce((best, way) => (cost(way) < cost(best) ? way : best));
+  ways.sort((one, other) => cost(one) - cost(other));
+  return ways.slice(0, 2).filter((way) => cost(way) <= cost(ways[0]) + GRID / 2);
 }
 
 function follow(start, moves) {
@@ -68,53 +73,96 @@ function laneOf({ x, y }) {
   return GRID + (((lane + LANES) % LANES) * GRID) / 2;
 }
 
-function costOf(points, obstacles) {
-  let cost = 0;
-  let heading;
+/** The straight stretches of a way, each as the rectangle around it and its heading. */
+function stretchesOf(points) {
+  const stretches = [];
   for (let index = 1; index < points.length; index++) {
     const [one, other] = [points[index - 1], points[index]];
-    const [left, right] = [Math.min(one.x, other.x), Math.max(one.x, other.x)];
-    const [top, bottom] = [Math.min(one.y, other.y), Math.max(one.y, other.y)];
-    if (right - left + bottom - top < 0.01) continue;
-    const next = right - left > bottom - top ? Math.sign(other.x - one.x) : 2 * Math.sign(other.y - one.y);
-    cost += right - left + bottom - top + (next === heading ? 0 : next === -heading ? 4 * BEND_COST : BEND_COST);
-    heading = next;
-    for (const each of obstacles) {
-      const across = Math.min(right, each.right + 3) - Math.max(left, each.left - 3);
-      const down = Math.min(bottom, each.bottom + 3) - Math.max(top, each.top - 3);
-      if (across >= 0 && down >= 0) cost += COST_OVER_A_PART * (across + down);
-    }
+    const [across, down] = [other.x - one.x, other.y - one.y];
+    const length = Math.abs(across) + Math.abs(down);
+    if (length < 0.01) continue;
+    const heading = Math.abs(across) > Math.abs(down) ? Math.sign(across) : 2 * Math.sign(down);
+    const [left, top] = [Math.min(one.x, other.x), Math.min(one.y, other.y)];
+    stretches.push({ left, top, right: left + Math.abs(across), bottom: top + Math.abs(down), length, heading });
+  }
+  return stretches;
+}
+
+/** How much of a stretch lies within `margin` of a rectangle. */
+function overlapOf(stretch, { left, right, top, bottom }, margin) {
+  const across = Math.min(stretch.right, right + margin) - Math.max(stretch.left, left - margin);
+  const down = Math.min(stretch.bottom, bottom + margin) - Math.max(stretch.top, top - margin);
+  return across >= 0 && down >= 0 ? across + down : 0;
+}
+
+/** It stops counting at `limit`. */
+function costOf(points, obstacles, wires, limit) {
+  const stretches = stretchesOf(points);
+  let cost = 0;
+  stretches.forEach(({ length, heading }, index) => {
+    const before = stretches[index - 1]?.heading;
+    cost += length + (heading === before ? 0 : heading === -before ? 20 * BEND_COST : BEND_COST);
+  });
+  for (const stretch of stretches) {
+    if (cost >= limit) break;
+    for (const each of obstacles) cost += COST_OVER_A_PART * overlapOf(stretch, each, 3);
+    for (const each of wires) cost += COST_ALONG_A_WIRE * overlapOf(stretch, each, 3);
   }
   return cost;
 }
 
-/** The cheapest way that leaves both parts by their nearest edges and turns at most four times between. */
-function foundWay(from, to, boxes) {
-  const holds = (each, { x, y }) => each.left < x && x < each.right && each.top < y && y < each.bottom;
-  const [start, end] = [[from, boxes.from], [to, boxes.to]].map(([pin, box]) => {
-    const exit = exitOf(boundsOf(box), pin);
-    const length = Math.max(0, exit.distance) + laneOf(pin);
-    const near = Math.max(0, exit.distance) + GRID / 2;
-    return [near, length].map((each) => ({ x: pin.x + exit.x * each, y: pin.y + exit.y * each }));
+/** The ways in which a pin's wire may begin, as {points, cost}: straight out, or out and round a corner of its part. */
+function leadsOf(pin, box) {
+  const bounds = boundsOf(box);
+  const lane = laneOf(pin);
+  return exitsOf(bounds, pin).flatMap(({ x, y, distance }) => {
+    const [near, far] = [GRID / 2, lane].map((gap) => {
+      const length = Math.max(0, distance) + gap;
+      return { x: pin.x + x * length, y: pin.y + y * length };
+    });
+    const corners = x
+      ? [{ ...far, y: bounds.top - lane }, { ...far, y: bounds.bottom + lane }]
+      : [{ ...far, x: bounds.left - lane }, { ...far, x: bounds.right + lane }];
+    return [
+      { points: [far], cost: 0 },
+      { points: [near], cost: COST_OUT_OF_LANE },
+      ...corners.map((corner) => ({ points: [far, corner], cost: 0 })),
+    ];
   });
+}
+
+/** The cheapest way that leaves both parts by their nearest edges, and takes one straight run between. */
+function foundWay(from, to, { earlier = [], ...boxes }) {
+  const holds = (each, { x, y }) => each.left < x && x < each.right && each.top < y && y < each.bottom;
   const distance = (each) => Math.hypot(each.left + each.right - from.x - to.x, each.top + each.bottom - from.y - to.y);
   const others = [...boxes.all].map(boundsOf).filter((each) => !holds(each, from) && !holds(each, to));
-  const obstacles = [boundsOf(boxes.from), boundsOf(boxes.to), ...others.sort((a, b) => distance(a) - distance(b)).slice(0, MOST_OBSTACLES)];
+  others.sort((one, other) => distance(one) - distance(other));
+  const obstacles = [boundsOf(boxes.from), boundsOf(boxes.to), ...others.slice(0, MOST_OBSTACLES)];
+  // Wires that share a pin are one net, and may lie on each other.
+  const isEnd = (point) => [from, to].some(({ x, y }) => x === point.x && y === point.y);
+  const wires = earlier.filter((points) => !isEnd(points[0]) && !isEnd(points.at(-1))).flatMap(stretchesOf);
   const margin = (laneOf(from) + laneOf(to)) / 2;
-  const xs = [start[1].x, end[1].x, ...obstacles.flatMap((each) => [each.left - margin, each.right + margin])];
-  const ys = [start[1].y, end[1].y, ...obstacles.flatMap((each) => [each.top - margin, each.bottom + margin])];
-  const [one, other] = [start[1], end[1]];
-  const middles = [
-    [start[0], { x: start[0].x, y: end[0].y }, end[0]],
-    [start[0], { x: end[0].x, y: start[0].y }, end[0]],
-  ].filter(([first, corner, last]) => isStraight(from, first, corner) && isStraight(to, last, corner));
-  middles.push(
-    ...xs.map((x) => [one, { x, y: one.y }, { x, y: other.y }, other]),
-    ...ys.map((y) => [one, { x: one.x, y }, { x: other.x, y }, other]),
-  );
-  const ways = middles.map((middle) => [from, ...middle, to]);
-  const costs = ways.map((way) => costOf(way, obstacles));
-  return ways[costs.indexOf(Math.min(...costs))] ?? [from, to];
+  const xs = obstacles.flatMap((each) => [each.left - margin, each.right + margin]);
+  const ys = obstacles.flatMap((each) => [each.top - margin, each.bottom + margin]);
+  let best = { cost: Infinity, points: [from, to] };
+  for (const start of leadsOf(from, boxes.from)) {
+    for (const end of leadsOf(to, boxes.to)) {
+      const [one, other] = [start.points.at(-1), end.points.at(-1)];
+      const [head, tail] = [[from, ...start.points], [to, ...end.points].reverse()];
+      if (stretchesOf([...head, ...tail]).reduce((sum, { length }) => sum + length, 0) >= best.cost) continue;
+      const between = (axis) => [0, 1, 0.5, 0.35, 0.65].map((share) => one[axis] + share * (other[axis] - one[axis]));
+      const middles = [
+        ...[...between("x"), ...xs].map((x) => [{ x, y: one.y }, { x, y: other.y }]),
+        ...[...between("y"), ...ys].map((y) => [{ x: one.x, y }, { x: other.x, y }]),
+      ];
+      for (const middle of middles) {
+        const points = [...head, ...middle, ...tail];
+        const cost = start.cost + end.cost + costOf(points, obstacles, wires, best.cost);
+        if (cost < best.cost) best = { cost, points };
+      }
+    }
+  }
+  return best.points;
 }
 
 function isStraight(one, middle, other) {
@@ -124,6 +172,7 @@ function isStraight(one, middle, other) {
 /**
  * A wire's corners as [{x, y}], from one pin to the other. `route` is the connection's fourth item, and may be missing.
  * `boxes` is {from, to, all}: the boxes of the two parts and of all parts, for finding a way where no route is saved.
+ * With `earlier` in it, a list of the corners of the wires drawn so far, the way also keeps off those.
  */
 export function wirePoints(from, to, route, boxes) {
   const steps = Array.isArray(route) ? route : [];
