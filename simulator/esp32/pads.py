@@ -4,8 +4,7 @@ A pad is known by its GPIO number, and each mask here has a bit for each pad.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from simulator.api_level.hardware.strapping import HIGH_SHARE, LOW_SHARE, check_strapping_pins
 from simulator.boards.esp32_chips import ESP_CHIPS
@@ -182,8 +181,7 @@ class Pads:
 
     def check_strapping(self) -> None:
         """Samples the strapping pins. Raises FirmwareCrash if the chip cannot boot with them."""
-        pins: dict[int, Any] = {pad: SimpleNamespace(outside=each) for pad, each in enumerate(self.outsides)}
-        check_strapping_pins(self._soc.board, pins)
+        check_strapping_pins(self._soc.board, dict(enumerate(self.outsides)))
         self.straps.value = ESP_CHIPS[self._soc.chip.name].rom.straps
         for bit, pad in enumerate(self.spec.straps):
             if pad is not None and not self.outsides[pad].floats:

@@ -42,7 +42,7 @@ class ApiLevelEngine:
         self._firmware = FirmwareThread(lambda: self._leave_reset(is_power_on=True), self.nudge)
 
     def _leave_reset(self, *, is_power_on: bool) -> None:
-        check_strapping_pins(self.board, self.gpios)
+        check_strapping_pins(self.board, {number: gpio.outside for number, gpio in self.gpios.items()})
         self.boot(is_power_on=is_power_on)
 
     def boot(self, *, is_power_on: bool) -> None:

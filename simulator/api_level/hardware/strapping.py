@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from simulator.api_level.hardware.gpio import Gpio
 from simulator.boards.board import Board
+from simulator.engine import Outside
 from simulator.errors import FirmwareCrash
 
 # The shares of the supply below and above which an input's level is certain: VIL and VIH.
@@ -13,10 +13,9 @@ _BOOT_MODE_PINS = {"esp32": 0, "esp32s2": 0, "esp32s3": 0, "esp32c3": 9}
 _FLASH_VOLTAGE_PINS = {"esp32": 12, "esp32s2": 45}
 
 
-def check_strapping_pins(board: Board, gpios: Mapping[int, Gpio]) -> None:
-    """Raises FirmwareCrash if the circuit overcomes the weak pull of such a pin."""
-    for number, gpio in gpios.items():
-        outside = gpio.outside
+def check_strapping_pins(board: Board, outsides: Mapping[int, Outside]) -> None:
+    """Raises FirmwareCrash if the circuit overcomes the weak pull of such a pin. The keys are GPIO numbers."""
+    for number, outside in outsides.items():
         if number == _BOOT_MODE_PINS.get(board.mcu) and outside.pulled_up_volts < LOW_SHARE * board.volts:
             level, effect = "low", "waits for an upload"
         elif (

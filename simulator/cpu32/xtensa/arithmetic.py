@@ -38,7 +38,7 @@ def _move_if(name: str, op2: str, tested: str, condition: Callable[[Instruction]
     return gives(f"mov{name}", f"{op2} 3 r s {tested} 0", lambda i: select(condition(i), i.s, i.r))
 
 
-def _funnel(i: Instruction, high: Value | int, low: Value | int) -> Value:
+def _funnel(i: Instruction, high: Value, low: Value | int) -> Value:
     """The low word of the pair, shifted right by SAR."""
     pair = "(i64.or (i64.shl (i64.extend_i32_u {0}) (i64.const 32)) (i64.extend_i32_u {1}))"
     return wasm(f"(i32.wrap_i64 (i64.shr_u {pair} (i64.extend_i32_u {{2}})))", high, low, i.cpu[SAR])
@@ -132,7 +132,7 @@ OPCODES = [
     gives("srai", "001i 1 r i t 0", lambda i: i.t.shr_s(i.field("i"))),
     gives("srli", "4 1 r i t 0", lambda i: i.t >> i.field("i")),
     gives("src", "8 1 r s t 0", lambda i: _funnel(i, i.s, i.t)),
-    gives("srl", "9 1 r 0 t 0", lambda i: _funnel(i, 0, i.t)),
+    gives("srl", "9 1 r 0 t 0", lambda i: select(i.cpu[SAR] & 32, 0, i.t >> i.cpu[SAR])),
     gives("sll", "A 1 r s 0 0", lambda i: _funnel(i, i.s, 0)),
     gives("sra", "B 1 r 0 t 0", _sra),
     _sets_sar("ssr", "0 s 0", lambda i: i.s & 31),
