@@ -8,6 +8,8 @@ from simulator.parts.part import Part, State
 ZERO_NS, FULL_NS = 544_000, 2_400_000
 """The pulses for 0° and 180°, as Arduino's Servo library sends them."""
 SHORTEST_NS, LONGEST_NS = 300_000, 3_000_000
+GLITCH_NS = 2000
+"""One pulse this short is no mistake: an ESP32 may make it as its PWM stops."""
 LEAST_PERIOD_NS = 2_500_000
 SILENCE_NS = 100_000_000
 
@@ -36,9 +38,12 @@ class Servo(Part):
 
     def _heard(self, times_ns: Sequence[int], levels: bytes) -> None:
         edges = [*self._edges_ns, *times_ns]
-        self._edges_ns = edges[-2:]
-        for fall in range(len(edges) - 1 - levels[-1], 0, -2):
+        last_known, self._edges_ns = max(len(self._edges_ns) - 1, 0), edges[-3:]
+        for fall in range(len(edges) - 1 - levels[-1], last_known, -2):
             width_ns = edges[fall] - edges[fall - 1]
+            follows_glitch = fall > 2 and edges[fall - 2] - edges[fall - 3] <= GLITCH_NS
+            if width_ns <= GLITCH_NS and not follows_glitch:
+                continue
             period_ns = edges[fall] - edges[fall - 2] if fall > 1 else SILENCE_NS
             if period_ns < LEAST_PERIOD_NS:
                 self.warn("its pulses come too quickly, as analogWrite's do. It needs one about every 20 ms.")

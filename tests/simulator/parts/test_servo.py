@@ -19,3 +19,15 @@ def test_the_angle_follows_the_pulses_and_misuse_is_named(lab):
         "fast: its pulses co",
         "s: it ignores pulse",
     ]
+
+
+def test_a_glitch_is_named_only_if_it_repeats(lab):
+    setup = (
+        "DDRB = 1; pulses(1472); pulses(1472); for (;;) { PINB = 1; PINB = 1; while (Serial.read() < 0); }"
+    )
+    wires = "uno:8=s:PWM uno:5V=s:V+ uno:GND=s:GND"
+    device = lab.start({"s": "servo"}, wires, setup, declarations=PULSES)
+    device.write_serial(b"xx")
+    assert (device.run_ms(100).read_state("s")["angle"], device.circuit.findings) == (90, [])
+    device.write_serial(b"x")
+    assert "it ignores pulses" in device.run_ms(10).circuit.findings[0]
