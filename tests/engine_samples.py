@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from tests import esp_images
+
 _SKETCH = """\
 void setup() {
   Serial.begin(115200);
@@ -45,11 +47,28 @@ class Sample:
             (folder / name).write_text(text, "utf-8")
         return folder
 
+    def environment(self, folder):
+        """The variables that a run in this folder needs."""
+        return {}
+
     def assert_judged_rightly(self, outcome, junit):
         assert outcome.code == 1, outcome
         results = junit_results(junit)
         assert (results["问好"], results["崩溃"][0]) == (("passed", ""), "failure"), outcome
         assert self.crash in results["崩溃"][1], outcome
+
+
+class ImageSample(Sample):
+    """An ESP32-C3 image that prints `source`, with a ROM of our own."""
+
+    def write(self, folder):
+        super().write(folder)
+        named = f"[wokwi]\nversion = 1\nfirmware = '{self.file}'\n"
+        esp_images.write_c3_rom(folder / "只读")
+        return esp_images.write(folder, {self.file: esp_images.c3_greeting(self.source), "wokwi.toml": named})
+
+    def environment(self, folder):
+        return {"AILY_LEX_ESP_ROMS": str(folder / "只读")}
 
 
 SAMPLES = {
@@ -58,6 +77,7 @@ SAMPLES = {
     ),
     "sketch": Sample("esp32", "问候.ino", _SKETCH % "*(volatile int *)8 = 1", "问候.ino:6"),
     "micropython": Sample("pico", "main.py", _PYTHON, "ValueError: 坏了"),
+    "esp32": ImageSample("esp32-c3", "问候.bin", "你好 42\n", "null pointer"),
 }
 
 

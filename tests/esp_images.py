@@ -20,15 +20,21 @@ PLACES = {
 }
 
 
-def elf_file(machine, entry, sections):
-    """`sections` are rows of an address, the bytes, and whether they are code."""
+def elf_file(machine, entry, sections, symbols=()):
+    """`sections` are rows of an address, the bytes, and whether it is code. `symbols` are at `entry`."""
     body, headers = b"", [bytes(40)]
     for address, data, is_code in sections:
         flags = 6 if is_code else 2
         headers.append(struct.pack("<10I", 0, 1, flags, address, 52 + len(body), len(data), 0, 0, 4, 0))
         body += data
-    headers.append(struct.pack("<10I", 0, 3, 0, 0, 52 + len(body), 1, 0, 0, 1, 0))
-    body += b"\0"
+    names, table = b"\0", bytes(16)
+    for name in symbols:
+        table += struct.pack("<3IBxH", len(names), entry, 0, 0x10, 1)
+        names += name.encode() + b"\0"
+    headers.append(struct.pack("<10I", 0, 2, 0, 0, 52 + len(body), len(table), len(headers) + 1, 1, 4, 16))
+    body += table
+    headers.append(struct.pack("<10I", 0, 3, 0, 0, 52 + len(body), len(names), 0, 0, 1, 0))
+    body += names
     fields = (2, machine, 1, entry, 0, 52 + len(body), 0, 52, 32, 0, 40, len(headers), len(headers) - 1)
     return b"\x7fELF\1\1\1".ljust(16, b"\0") + struct.pack("<2H5I6H", *fields) + body + b"".join(headers)
 
@@ -96,3 +102,30 @@ def write(folder, files):
 def write_roms(folder, rom=b"never read"):
     files = {names[0]: rom for names in ROM_NAMES.values()}
     return write(folder, files | {f"{chip}-bootloader.bin": bootloader(chip, seed=7) for chip in ROM_NAMES})
+
+
+_ROM_MAIN = """
+  REG(0x600C5000) = 0; REG(0x600C5004) = 1;  /* The first two pages of flash, at 0x3C000000 */
+  u32 *image = (u32 *)((REG(0x3C008000) & 0xFFFF) == 0x50AA ? 0x3C010000 : 0x3C000000);
+  volatile u32 *program = (u32 *)image[6];
+  for (u32 i = 0; i < image[7] / 4; i++) program[i] = image[8 + i];
+  ((void (*)(void))image[1])();
+  print((char *)(image + 9));
+  while (!(REG(0x6000001C) & 0x3FF)) {}
+  REG(8) = 1;
+"""
+_RETURN = struct.pack("<I", 0x00008067)
+
+
+def write_c3_rom(folder):
+    """A ROM of our own. It calls the program in flash, prints its text, and crashes at any input."""
+    from tests.simulator.esp32.rig import c3_program
+
+    sections = [(address, data, True) for address, data in c3_program(_ROM_MAIN).chunks]
+    return write_roms(folder, elf_file(RISC_V, 0x40000000, sections, ("_data_start", "_data_end")))
+
+
+def c3_greeting(text):
+    """The image that makes that ROM print this."""
+    program = elf_file(RISC_V, 0x40390000, [(0x40390000, _RETURN + text.encode() + bytes(32), True)])
+    return image_of_elf(Elf(program), "esp32c3")

@@ -3,6 +3,7 @@
 from device_tools.simulate.device import SimulatedDevice
 from device_tools.simulate.floating import floating_findings
 from device_tools.simulate.prepare import Prepared
+from simulator.images.firmware import is_esp_image
 
 
 def compiler_warnings(prepared: Prepared) -> list[str]:
@@ -20,4 +21,7 @@ def run_findings(prepared: Prepared, device: SimulatedDevice, *, with_floating: 
     A test that has passed needs no word on floating inputs, since it has been run with both levels.
     """
     floating = floating_findings(device.circuit) if with_floating else []
-    return [*compiler_warnings(prepared), *device.circuit.findings, *floating, *device.stuck]
+    findings = [*compiler_warnings(prepared), *device.circuit.findings, *floating, *device.stuck]
+    if device.now_ns and not device.running_ns and is_esp_image(prepared.firmware):
+        findings.append("The chip was still booting when the run ended, and its program had not begun.")
+    return findings

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from device_tools.blocks.problems import MAX_TOLD
 from device_tools.build.result import BuildFailed, BuildResult, BuildTarget
-from device_tools.errors import ProjectError
+from device_tools.errors import ProjectError, ToolchainError
 from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice, choose_firmware, shown
 from device_tools.project.kind import firmware_kind
@@ -141,7 +141,12 @@ def _from_esp_image(project: Project, board: Board | None, choice: Choice) -> Pr
     from device_tools.simulate.esp_image import load_image
 
     assert choice.image
-    image = load_image(choice.image, project.job, board=board, elf=choice.elf)
+    try:
+        image = load_image(choice.image, project.job, board=board, elf=choice.elf)
+    except (InputError, ToolchainError) as error:
+        if not choice.is_given and not project.is_idf and (project.micropython_start or project.code):
+            error.args = (f"{error}\nwokwi.toml names that image. The target sim runs the sources instead.",)
+        raise
     title, version, program = choice.title(project, ""), image.flash.micropython_version, None
     prepared = _prepared(project, board or image.board, choice.image)
     if version and project.kind is Kind.MICROPYTHON and project.micropython:

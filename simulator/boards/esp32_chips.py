@@ -63,8 +63,13 @@ ESP_CHIPS = {
         SPI_CMD=0x3FF42000,
         UART_CLKDIV=0x3FF40014,
         EFUSE_MAC=0x3FF5A004,
-        # The last two calibrate the 8 MHz clock, from which esptool works out the crystal's 40 MHz.
-        fixed_registers={CHIP_MAGIC_REGISTER: 0x00F01D83, 0x3FF5A010: 128, 0x3FF5F06C: 800 << 7},
+        fixed_registers={
+            CHIP_MAGIC_REGISTER: 0x00F01D83,
+            # These calibrate the 8 MHz clock, from which esptool works out the crystal's 40 MHz.
+            **{0x3FF5A010: 128, 0x3FF5F06C: 800 << 7},
+            # Two eFuses and APB_CTL_DATE make it revision 3.0, whose ROM is the one that is run.
+            **{0x3FF5A00C: 1 << 15, 0x3FF5A014: 1 << 20, 0x3FF6607C: 1 << 31},
+        },
         spi_user2_offset=0x24,
         spi_w0_offset=0x80,
         security_info_bytes=0,
@@ -89,6 +94,8 @@ ESP_CHIPS = {
         SPI_CMD=0x60002000,
         UART_CLKDIV=0x60000014,
         EFUSE_MAC=0x60008844,
+        # WAFER_VERSION_MINOR. esptool refuses ESP-IDF's usual bootloader for a revision before 0.3.
+        fixed_registers={0x60008850: 3 << 18},
         ledc=LedcLimits(6, 14, (40_000_000,)),
         timers=2,
         adc1_channels=5,

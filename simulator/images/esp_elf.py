@@ -11,6 +11,7 @@ from simulator.images.esp_format import HEADER, SEGMENT_HEADER, Image, Segment, 
 _PAGE_BYTES = 0x10000
 """Of the flash MMU. A mapped segment has the same place within a page of the image as in memory."""
 _LONGEST_RAM_GAP = 256
+_SPARE_DATA_OFFSET, _DESCRIPTION_BYTES = 0x300020, 256
 _TARGET_SYMBOL = "IDF_TARGET_"
 _COMPARED_BYTES = 1024
 
@@ -57,6 +58,9 @@ def image_of_elf(elf: Elf, chip: str) -> bytes:
     """The application or bootloader image. The error's text is a clause."""
     windows = (_CHIPS[chip].DROM, _CHIPS[chip].IROM)
     sections = sorted(elf.sections())
+    if [any(each.address in window for each in sections) for window in windows] == [False, True]:
+        # ESP-IDF's bootloader aborts unless it maps both data and code. Zeros serve as a description.
+        sections.append(Section(windows[0].start + _SPARE_DATA_OFFSET, bytes(_DESCRIPTION_BYTES), False))
     segments: list[Segment] = []
     # The data comes first, since the bootloader reads the application's description at its start.
     for window in windows:

@@ -29,6 +29,7 @@ def test_it_is_windows_with_the_chinese_code_page(windows):
 def test_each_engine_passes_a_right_scenario_and_names_a_crash(windows, engine, tmp_path):
     sample, options = SAMPLES[engine], []
     project = sample.write(windows.folder / "问候")
+    windows.environment |= sample.environment(project)
     if not sample.builds_on_windows:
         options = ["--project", build_on_linux(sample, tmp_path / "问候", windows.folder)]
     elif engine == "sketch":

@@ -65,6 +65,7 @@ def test_esptool_writes_verifies_and_reads_back(chip, stub, tmp_path):
         done = esptool(served.url, *stub, "--baud", 460_800, "write-flash", 0x10000, file)
         assert done.returncode == 0, done.stdout
         assert f"Connected to {chip.upper()} on" in done.stdout
+        assert {"esp32": "v3.0", "esp32-c3": "v0.3"}.get(chip, "v0.0") in done.stdout
         assert "Hash of data verified" in done.stdout
         assert "warning" not in done.stdout.lower()
         done = esptool(served.url, *stub, "read-flash", "--flash-size", "4MB", 0x10000, len(image) + 4, back)

@@ -69,6 +69,13 @@ def test_the_image_of_wokwi_toml_runs_unless_a_target_asks_for_a_build(tmp_path,
     assert (built.firmware.name, built.board.name) == ("firmware.ino.bin", "esp32-c3")
 
 
+def test_a_named_image_that_cannot_run_is_not_passed_over(tmp_path, monkeypatch):
+    write(tmp_path, {"a.ino": HELLO, "diagram.json": DIAGRAM, "a.bin": merged("esp32c3"), **naming("a.bin")})
+    monkeypatch.setenv("AILY_LEX_ESP_ROMS", str(tmp_path))
+    with pytest.raises(ToolchainError, match=r"mask ROM.*\n.*target sim runs the sources"):
+        prepare(tmp_path)
+
+
 def test_an_image_alone_chooses_the_board_and_says_what_it_lacked(tmp_path):
     write(tmp_path, {"target/lamp": made.application_elf("esp32s3"), **naming("target/lamp")})
     for target in (tmp_path, tmp_path / "target" / "lamp"):

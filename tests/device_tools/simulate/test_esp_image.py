@@ -105,6 +105,11 @@ def test_the_elf_file_of_another_build_gives_no_lines(load):
     assert load({"a.merged.bin": merged("esp32"), "a.elf": application_elf("esp32", seed=5)}).elf is None
 
 
+def test_code_in_flash_comes_with_the_mapped_data_that_the_bootloader_insists_on(load):
+    image = load({"bare.elf": made.elf_file(made.RISC_V, 0x42000000, [(0x42000000, b"code", True)])})
+    assert [each >> 24 for each in read_image(image.flash.program).addresses if each] == [0x3C, 0x42]
+
+
 def test_a_program_in_ram_needs_no_bootloader(load):
     image = load({"bare.elf": made.elf_file(made.XTENSA, 0x40080000, [(0x40080000, b"code", True)])})
     assert (list(image.flash.regions), image.supplied) == ([0x1000], ())

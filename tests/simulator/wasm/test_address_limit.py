@@ -17,9 +17,11 @@ def run_tests(sample, folder, limit_kib):
 
 
 @pytest.mark.parametrize("engine", SAMPLES)
-def test_4_gb_are_enough_and_too_little_is_an_error_of_the_machine(engine, tmp_path):
+def test_4_gb_are_enough_and_too_little_is_an_error_of_the_machine(engine, tmp_path, monkeypatch):
     sample = SAMPLES[engine]
     folder = sample.write(tmp_path / "问候")
+    for name, value in sample.environment(folder).items():
+        monkeypatch.setenv(name, value)
     sample.assert_judged_rightly(run_tests(sample, folder, 4_000_000), folder / "results.xml")
 
     assert run_tests(sample, folder, 300_000).code == 4
