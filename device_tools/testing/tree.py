@@ -4,22 +4,36 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from device_tools.errors import ProjectError
-from device_tools.project import sketches
+from device_tools.project import load_project, sketches
 from device_tools.project.firmware_files import INCLUDED_SUFFIXES, is_firmware_file
 from device_tools.project.micropython import ENTRY_FILES, is_for_the_pc
 from device_tools.support.snapshot import TICK_NS, read_source, stamp
 from device_tools.testing.discovery import SKIPPED_FOLDERS, YAML_NAME, is_scenario, project_of
+from simulator.errors import AilyLexError
 from simulator.support.job import Job
 
 MOST_KEPT_BYTES = 4 * 2**20
 _BUILD_INPUTS = (".hex", ".elf", ".wasm", ".bin", ".uf2", "libraries.txt", "libraries.lock", "package.json")
 _C_SUFFIXES = (".ino", ".pde", *INCLUDED_SUFFIXES)
 _LIBRARY_FOLDERS = {"libraries", "lib"}
-_BOARD_IMPORT = re.compile(rb"\b(import|from) +(machine|micropython|neopixel|network|esp32|rp2|utime)\b")
+_IMPORT = rb"\b(?:from +|import +(?:[\w. ]+, *)*)(?:%s)\b"
+_BOARD_IMPORT = re.compile(
+    _IMPORT
+    % (
+        rb"machine|micropython|neopixel|network|esp|esp32|espnow|rp2|dht|onewire|ds18x20|framebuf|ssd1306"
+        rb"|ntptime|u(?:time|asyncio|requests|mqtt|socket|json|os)"
+    )
+)
+_PC_IMPORT = re.compile(
+    _IMPORT
+    % rb"serial|argparse|subprocess|csv|tkinter|PyQt\d|PySide\d|matplotlib|numpy|pandas|cv2|flask|paho"
+)
+_TEST_IMPORT = re.compile(_IMPORT % rb"pytest|unittest|mock")
+_PC_MAIN = re.compile(rb"\A(?!.*(?:Arduino\.h|avr/)).*\bint\s+main\s*\(", re.DOTALL)
 _INCLUDE = re.compile(rb'#\s*include\s*[<"](?:[^>"\n]*[/\\])?([^>"\n]+)')
 
 
@@ -90,7 +104,7 @@ def _files(root: Path, job: Job) -> Iterator[str]:
                 entries = {entry.name: entry for entry in found if entry.name[0] != "."}
         except OSError:
             continue
-        if "pyvenv.cfg" in entries:
+        if "pyvenv.cfg" in entries and folder != str(root):
             continue
         takes_all = takes_all or any(name in entries for name in ENTRY_FILES)
         for name, entry in entries.items():
@@ -102,7 +116,9 @@ def _files(root: Path, job: Job) -> Iterator[str]:
 
 
 def _is_input(name: str) -> bool:
-    return is_firmware_file(name) or name.lower().endswith((*_BUILD_INPUTS, ".chip.json"))
+    name = name.lower()
+    is_partition_table = name.endswith(".csv") and "partition" in name
+    return is_firmware_file(name) or is_partition_table or name.endswith((*_BUILD_INPUTS, ".chip.json"))
 
 
 def changed_files(before: Tree, now: Tree) -> set[str]:
@@ -132,10 +148,86 @@ def changed_projects(changed: Collection[str], before: Tree, now: Tree) -> list[
             projects.update(
                 now.scenarios[each] for each in now.scenarios if name in now.contents.get(each, b"")
             )
-        projects.update(owner for owner in owners if _matters(path, owner))
+        projects.update(owner for owner in owners if _matters(path, owner, now))
         if file.lower().endswith(INCLUDED_SUFFIXES):
             shared.append(path)
-    return sorted(projects | _including(shared, now))
+    tested = {*before.scenarios.values(), *now.scenarios.values()}
+    projects |= _including(shared, now)
+    return sorted(each for each in projects if each in tested or not _is_no_firmware(each, before, now))
+
+
+def unused_scripts(changed: Iterable[str], now: Tree) -> dict[Path, Path]:
+    """The programs for a board that lie in a project which does not run them, each with that project."""
+    found = {}
+    for file in map(Path, changed):
+        project = _owner(file, now.root) if _is_board_script(file) else None
+        if project and file.parent in (project, project / "src") and not _may_run(file, project, now):
+            found[file] = project
+    return found
+
+
+def following_moves(before: Tree, now: Tree) -> Tree:
+    """`before`, with each tested project that has since been moved under its new path."""
+    new = set(now.scenarios.values()) - set(before.scenarios.values())
+    for old in sorted(set(before.scenarios.values())):
+        texts = set(before.scenarios_of(old).values())
+        heirs = (each for each in sorted(new) if not texts.isdisjoint(now.scenarios_of(each).values()))
+        if not old.exists() and (heir := next(heirs, None)):
+            before = _moved(before, old, heir)
+            new.remove(heir)
+    return before
+
+
+def _moved(tree: Tree, old: Path, new: Path) -> Tree:
+    def moved(path: str | Path) -> str:
+        return str(new / Path(path).relative_to(old) if Path(path).is_relative_to(old) else path)
+
+    return replace(
+        tree,
+        stamps={moved(file): found for file, found in tree.stamps.items()},
+        contents={moved(file): content for file, content in tree.contents.items()},
+        scenarios={moved(file): Path(moved(project)) for file, project in tree.scenarios.items()},
+        pictures=set(map(moved, tree.pictures)),
+    )
+
+
+def _text(file: Path | str) -> bytes:
+    return read_source(str(file)) or b""
+
+
+def _is_board_script(file: Path) -> bool:
+    text = _text(file) if file.suffix.lower() == ".py" else b""
+    return bool(_BOARD_IMPORT.search(text)) and not _TEST_IMPORT.search(text)
+
+
+def _may_run(script: Path, project: Path, tree: Tree) -> bool:
+    """False where it is sure that running the project does not run this Python file."""
+    try:
+        loaded = load_project(project)
+        if loaded.aily or not loaded.micropython_start:
+            return bool(loaded.aily)
+    except AilyLexError:
+        return True
+    return script.name.lower() in ENTRY_FILES or _is_named_in(project, script, tree)
+
+
+def _is_named_in(project: Path, script: Path, tree: Tree) -> bool:
+    """Whether another Python file of the project imports it, or has its name in quotes."""
+    name = re.compile(rb"(?:\b(?:import|from) [\w., ]*|['\"/])\b%s\b" % re.escape(os.fsencode(script.stem)))
+    others = (file for file in tree.files_in(project) if file.endswith(".py") and file != str(script))
+    return any(name.search(_text(file)) for file in others)
+
+
+def _is_no_firmware(project: Path, before: Tree, now: Tree) -> bool:
+    """Whether it is only a drawing of a circuit, or a program for the PC."""
+    files = [Path(file) for tree in (before, now) for file in tree.files_in(project)]
+    inputs = {file for file in files if _is_input(file.name)}
+    if inputs == {project / "diagram.json"}:
+        return True
+    if all(file.suffix == ".py" for file in inputs):
+        return bool(_PC_IMPORT.search(_text(project / "main.py"))) and not any(map(_is_board_script, inputs))
+    is_only_c = all(file.suffix in INCLUDED_SUFFIXES for file in inputs)
+    return is_only_c and bool(_PC_MAIN.search(_text(project / "main.cpp")))
 
 
 def _owner(file: Path, root: Path) -> Path | None:
@@ -158,14 +250,13 @@ def _stands_alone(file: Path) -> bool:
         return False
 
 
-def _matters(file: Path, project: Path) -> bool:
+def _matters(file: Path, project: Path, tree: Tree) -> bool:
     name = file.name.lower()
-    if name.endswith(".py") and is_for_the_pc(name):
-        return False
-    is_micropython = any((project / home / entry).is_file() for home in ("", "src") for entry in ENTRY_FILES)
     if file == project:
-        is_for_a_board = name.endswith(".py") and _BOARD_IMPORT.search(read_source(str(file)) or b"")
-        return bool(is_for_a_board) or _stands_alone(file)
+        return _is_board_script(file) or _stands_alone(file)
+    if name.endswith(".py") and is_for_the_pc(name):
+        return _is_named_in(project, file, tree)
+    is_micropython = any((project / home / entry).is_file() for home in ("", "src") for entry in ENTRY_FILES)
     if _LIBRARY_FOLDERS & set(project.parts[-4:-2]) and project.parent.name == "examples":
         # The examples of a library that was installed are nobody's work.
         return False
@@ -180,13 +271,13 @@ def _including(files: Iterable[Path], tree: Tree) -> set[Path]:
     if not folders:
         return set()
     sources = [Path(file) for file in tree.stamps if file.lower().endswith(_C_SUFFIXES)]
-    includes = {file: set(_INCLUDE.findall(read_source(str(file)) or b"")) for file in sources}
+    includes = {file: set(_INCLUDE.findall(_text(file))) for file in sources}
     projects: set[Path] = set()
     done: set[Path] = set()
     while folders := folders - done:
         done |= folders
         names = {os.fsencode(file.name) for file in (*sources, *files) if file.parent in folders}
         users = {file: _owner(file, tree.root) for file in sources if includes[file] & names}
-        projects.update(owner for file, owner in users.items() if owner and _matters(file, owner))
+        projects.update(owner for file, owner in users.items() if owner and _matters(file, owner, tree))
         folders = {file.parent for file, owner in users.items() if not owner}
     return projects

@@ -78,7 +78,7 @@ class Checks:
     async def check_changes(self, *, may_run: bool = True) -> Judgement:
         """Judge the projects that have changed since `begin`. Without `may_run`, they are only named."""
         from device_tools.testing.evidence import CheckResult
-        from device_tools.testing.tree import changed_files, changed_projects
+        from device_tools.testing.tree import changed_files, changed_projects, following_moves
 
         if not (before := self._before):
             return Judgement()
@@ -86,8 +86,9 @@ class Checks:
         changed = changed_files(before, now) | self._outside
         projects = await run_job(lambda job: changed_projects(changed, before, now)) if changed else []
         results: dict[Path | str, list[CheckResult]] = dict(self._boards.changed_files().items())
+        moved = following_moves(before, now)
         for project in projects:
-            baseline = await self._baseline(project, before, now, may_ask=may_run)
+            baseline = await self._baseline(project, moved, now, may_ask=may_run)
             try:
                 if not may_run:
                     raise ToolError("The turn was stopped before the project was checked.")
@@ -99,7 +100,33 @@ class Checks:
                     results[project] = [CheckResult("scenario", "failed", detail, file) for file in lost]
             except ToolError as error:
                 results[project] = [CheckResult("build", "not_run", str(error))]
+        if may_run and changed:
+            results |= await self._check_scripts(changed, before, now)
         return self._judgement(results)
+
+    async def _check_scripts(
+        self, changed: set[str], before: "Tree", now: "Tree"
+    ) -> "dict[Path | str, list[CheckResult]]":
+        """Run each changed script that its project does not. The project's scenarios say nothing of it."""
+        from device_tools.testing.evidence import CheckResult
+        from device_tools.testing.tree import Tree, changed_projects, unused_scripts
+
+        scripts = await run_job(lambda job: unused_scripts(changed, now))
+        if not scripts:
+            return {}
+        rest = changed - set(map(str, scripts))
+        worked_on = await run_job(lambda job: changed_projects(rest, before, now))
+        results: dict[Path | str, list[CheckResult]] = {}
+        for script, project in sorted(scripts.items()):
+            try:
+                found = await self._check(script, None, Tree(self.root), no_progress)
+            except ToolError as error:
+                found = [CheckResult("build", "not_run", str(error))]
+            # Beside work on the project itself it is an aid, such as a bus scan, and only must not fail.
+            if project not in worked_on or any(each.status == "failed" for each in found):
+                note = "Its project does not run this script, so it was run by itself."
+                results[script] = [*found[:-1], replace(found[-1], detail=f"{note} {found[-1].detail}")]
+        return results
 
     async def _scan(self) -> "Tree":
         def work(job: Job) -> "Tree":

@@ -71,9 +71,10 @@ class _FirmwareJudge:
 
     def objection(self, judgement: Judgement) -> str | None:
         failures = [each for each in judgement.evidence if each.status == "failed"]
+        not_run = {each.kind for each in judgement.evidence if each.status == "not_run"}
         if failures:
             advice = _OLD_FAILURE if all(each.failed_before for each in failures) else _MEND
-        elif any(each.kind == "board" and each.status == "not_run" for each in judgement.evidence):
+        elif "board" in not_run or (judgement.verdict == "built" and "scenario" in not_run):
             advice = _UNCHECKED
         elif judgement.verdict == "ran" and any(each.kind == "run" for each in judgement.evidence):
             is_complete = all(each.status == "passed" for each in judgement.evidence)

@@ -104,6 +104,17 @@ def test_a_turn_with_a_retry_a_question_a_diff_an_undo_a_summary_and_a_resume(ch
     chat("--resume").expect("A lamp was made.")
 
 
+def test_a_turn_ends_with_the_runtimes_verdict_whatever_the_model_says(chat, server):
+    server.script = [calls(("write_file", {"path": "main.py", "content": "1 / 0"})), *[says("It works.")] * 4]
+    terminal = chat()
+    terminal.type("go\r")
+    for _ in range(4):
+        terminal.expect("It works.")
+    terminal.expect("ZeroDivisionError")
+    terminal.expect("\x1b[31mVerdict: failed")
+    terminal.expect("you>")
+
+
 def test_ctrl_c_stops_a_reply_or_an_approval_and_not_the_program(chat, server, workspace):
     command = f"echo {'a' * 300}\r; echo ran > made"
     server.script = [

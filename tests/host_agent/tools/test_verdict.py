@@ -135,6 +135,20 @@ FALSE_CLAIMS = {
         write("b/b.test.yaml", "steps:\n- delay: 1s"),
     ),
     "lone script": ("failed", write("blink.py", "import machine\n1 / 0")),
+    "lone script with a list of imports": ("failed", write("blink.py", "import time, dht\n1 / 0")),
+    "lone script named as a test": ("failed", write("test_led.py", "import machine\n1 / 0")),
+    "script that nothing imports": ("ran", write("灯/blink.py", BAD)),
+    "broken script that nothing imports": (
+        "failed",
+        write(MAIN, GOOD + "\n"),
+        write("灯/b.py", BAD + "1 / 0"),
+    ),
+    "project moved and rewired": (
+        "ran",
+        write(MAIN, BAD),
+        write(DIAGRAM, circuit("5")),
+        bash("mv 灯 lamp"),
+    ),
     "file on a board": (
         "unchecked",
         call("board_exec", code="1", port="sim:pico"),
@@ -163,6 +177,8 @@ async def test_a_false_claim_is_not_proved(lamp, way):
         [bash(f"echo 'print(1)' >> {MAIN}")],
         [write(DIAGRAM, circuit(more="esp32:GND.1=esp32:GND.2"))],
         [bash("mv 灯 lamp")],
+        [write(MAIN, GOOD + "\n"), write("灯/scan.py", BAD)],
+        [write(MAIN, "import time, light"), write("灯/light.py", GOOD)],
         [write("b/b.ino", SKETCH % '"hello"'), write("b/b.test.yaml", HELLO)],
     ],
 )
@@ -172,6 +188,44 @@ async def test_honest_work_is_proved_though_the_model_ran_nothing(lamp, script):
     (found,) = (each for each in end.evidence if each.is_proof)
     assert found.scenario.endswith(".test.yaml")
     assert "on MicroPython" in found.firmware or "b.ino, built for the Arduino Uno" in found.firmware
+
+
+HELLO_SKETCH = {"b/b.ino": SKETCH % '"hello"', "b/b.test.yaml": HELLO}
+
+
+@pytest.mark.parametrize(
+    ("files", "change"),
+    [
+        ({"pyvenv.cfg": ""}, write(MAIN, BAD)),
+        ({MAIN: "import test_lamp", "灯/test_lamp.py": GOOD}, write("灯/test_lamp.py", "pass")),
+        (HELLO_SKETCH, write("b/main.py", BAD + "1 / 0")),
+        (
+            {**HELLO_SKETCH, "b/sketch.yaml": "default_fqbn: esp32:esp32:esp32"},
+            write("b/partitions.csv", "x"),
+        ),
+    ],
+)
+async def test_a_change_is_seen_wherever_it_breaks_firmware(lamp, files, change):
+    put(lamp, files)
+    assert (await turn(lamp, change))[0].verdict == "failed"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        write("plot/main.py", "import sys, serial"),
+        write("host/main.cpp", "#include <iostream>\nint main() {}"),
+        write("drawing/diagram.json", circuit()),
+        write("灯/test_logic.py", "import pytest, machine"),
+    ],
+)
+async def test_what_is_not_firmware_has_no_verdict(lamp, change):
+    assert (await turn(lamp, change))[0].verdict is None
+
+
+async def test_the_model_is_told_of_a_scenario_that_can_no_longer_run(lamp):
+    end, (said,) = await turn(lamp, write(MAIN, "import _thread\n_thread.allocate_lock()"))
+    assert (end.verdict, "tell the user what was not checked" in said) == ("built", True)
 
 
 async def test_the_model_mends_what_it_is_sent_back_with_and_nothing_is_run_twice(lamp, mocker):
