@@ -1,7 +1,7 @@
 """Follows each boot, to tell when the program begins, and to name a boot that never gets there.
 
-With an ELF file the program begins at `setup` or `app_main`. Without one, it begins when FreeRTOS turns to the task
-that calls them, and firmware that has no FreeRTOS begins at its entry.
+With an ELF file the program begins at `setup` or `app_main`. Without one, it begins when FreeRTOS turns to
+the task that calls them, and firmware that has no FreeRTOS begins at its entry.
 """
 
 import re
@@ -12,6 +12,7 @@ from simulator.cpu32.core import Core
 from simulator.cpu32.memory_map import Storage
 from simulator.cpu32.timeline import NEVER, TICKS_PER_NS, TICKS_PER_SECOND
 from simulator.errors import FirmwareCrash, InputError
+from simulator.esp32.panic_text import without_colour
 from simulator.esp32.peripherals.system import System
 from simulator.esp32.resets import Cause
 from simulator.esp32.soc import Soc
@@ -29,9 +30,7 @@ _APP_MAIN_TICKS = TICKS_PER_SECOND // 10
 """How long that line is waited for, since the log may be switched off."""
 _LONGEST_BOOT_S = 10
 _MOST_FAILED_BOOTS = 3
-_COMPLAINT = re.compile(
-    r"(?:\x1b\[[\d;]*m)?(E \(\d+\) [^\x1b]*|invalid header.*|csum err.*|flash read err.*)"
-)
+_COMPLAINT = re.compile(r"(E \(\d+\) |invalid header|csum err|flash read err).*")
 _ENTRY_FIELD = 4
 
 
@@ -120,8 +119,8 @@ class Boot:
         if self._is_booting:
             if self._awaits_line and _APP_MAIN_LINE in line:
                 self._start(now)
-            elif found := _COMPLAINT.match(line):
-                self._complaints.append(found[1])
+            elif found := _COMPLAINT.match(without_colour(line)):
+                self._complaints.append(found[0])
 
     def _start(self, now: int) -> None:
         self._soc.console.program_began(may_poll=not self._task)
@@ -168,7 +167,8 @@ class Boot:
         who = "a watchdog resets the chip" if cause.is_watchdog else "it restarts the chip"
         if self._loops.makes_loop(reset):
             raise FirmwareCrash(
-                f"The firmware is in a boot loop: {who} {uptime_ns // 1_000_000} ms after the start, again and again."
+                f"The firmware is in a boot loop: {who} {uptime_ns // 1_000_000} ms after the start, "
+                "again and again."
             )
         if cause.is_watchdog:
             soc.listener.note(f"A watchdog reset the chip, {uptime_ns // 1_000_000} ms after the start.")

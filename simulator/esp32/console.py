@@ -1,6 +1,7 @@
 """The Engine's main serial port, which is UART0 and the USB serial port together.
 
-The ROM and ESP-IDF print the same text on both, and it is shown once. Input goes to the port that firmware listens on.
+The ROM and ESP-IDF print the same text on both, and it is shown once. Input goes to the port that firmware
+listens on.
 """
 
 from collections.abc import Callable
@@ -115,7 +116,7 @@ class Console:
         waiting = b""
         for stream in self._streams.values():
             text = bytes(stream.held) + stream.port.unsent()
-            others = (each.unmatched for each in self._streams.values() if each is not stream)
+            others = (bytes(each.unmatched) for each in self._streams.values() if each is not stream)
             if not any(text in each for each in (waiting, *others)):
                 waiting += text
         return waiting

@@ -73,15 +73,19 @@ class Esp32Engine:
                 reached = soc.machine.run_until(at_ns * TICKS_PER_NS)
             except (FirmwareCrash, NotSimulated) as error:
                 self._error, reached = error, soc.machine.now()
-                if isinstance(error, NotSimulated) and not error.position:
-                    running = soc.cores[soc.machine.running.value]
-                    error.position = self._backtraces.position(self._backtraces.addresses(running))
+                error.position = error.position or self._position_of(error)
             self.now_ns = max(self.now_ns, -(-reached // TICKS_PER_NS))
             soc.report(reached)
             if data := soc.console.take_shown() + (soc.console.unsent() if self._error else b""):
                 soc.listener.serial_sent(data)
         if self._error:
             raise self._error
+
+    def _position_of(self, error: FirmwareCrash | NotSimulated) -> Position | None:
+        if isinstance(error, FirmwareCrash):
+            return None if self.started_ns is None else self.position()
+        running = self.soc.cores[self.soc.machine.running.value]
+        return self._backtraces.position(self._backtraces.addresses(running))
 
     def position(self) -> Position | None:
         return self._backtraces.position(self._backtraces.of_busy_core(self.soc.cores))

@@ -1,9 +1,8 @@
 """Ends the run when the firmware panics, with the cause. It needs no ELF file.
 
-An exception is caught as the core enters it, and `abort()` is one too. Other panics are known by what they print.
+An exception is caught as the core enters it, and `abort()` is one. Other panics are known by their text.
 """
 
-import re
 from typing import Any
 
 from simulator.cpu32.core import Core
@@ -15,6 +14,7 @@ from simulator.cpu32.xtensa import state as xtensa
 from simulator.cpu32.xtensa.config import DEBUG_LEVEL, DOUBLE_VECTOR
 from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
 from simulator.esp32.backtraces import Backtraces
+from simulator.esp32.panic_text import ABORT_TEXT, is_reason_for_abort, panic_in, without_colour
 from simulator.esp32.peripheral import unsimulated_message
 from simulator.esp32.soc import Soc
 
@@ -39,17 +39,10 @@ _A0 = 10
 _ATOMIC_OPCODE = 0x2F
 _NULL_BYTES = 0x1000
 _PERIPHERALS = (range(0x60000000, 0x600FE000), range(0x3FF40000, 0x3FF80000))
-_ABORT_TEXT = re.compile(rb"(?:abort\(\)|assert|\*\*\*ERROR|\s*Stack smashing|Undefined behavior)[^\0]*")
-"""What ESP-IDF passes to panic_abort(), which then raises an exception."""
 _LONGEST_ABORT_TEXT = 300
-_PANIC_LINE = re.compile(
-    r"Guru Meditation Error: Core +(?P<core>\d)"
-    r"|(?:\x1b\[[\d;]*m)?(?:E \(\d+\) task_wdt: Aborting|={20,} PANIC ={20,}|!! A panic occured|panicked at )"
-    r"|(?:\[[\d:.,]+\] )?.{0,24}(?:>>> ZEPHYR FATAL ERROR|_assert: Assertion failed)"
-)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MOST_PANIC_LINES = 3
 _PANIC_TEXT_TICKS = TICKS_PER_SECOND // 50
+_REASON_TICKS = TICKS_PER_SECOND // 10
 _HANDLER_TICKS = TICKS_PER_SECOND // 10_000
 
 
@@ -59,7 +52,9 @@ class Panics:
         self._pending: tuple[list[str], list[int]] | None = None
         """The text and the backtrace of a crash that is yet to be raised."""
         self._is_printing = False
-        self._at_watchdog: list[int] = []
+        self._at_watchdog: dict[int | None, list[int]] = {}
+        """By core, and for the busy one."""
+        self._reason = "", 0
         self._emulated: set[int] = set()
         self._deadline = soc.machine.event(lambda now: self._raise_pending(), lasting=True)
         cores: Any = soc.cores
@@ -73,7 +68,7 @@ class Panics:
         soc.on_watchdog_interrupt.append(self._watchdog_interrupted)
 
     def forget(self) -> None:
-        self._pending, self._is_printing, self._at_watchdog = None, False, []
+        self._pending, self._is_printing, self._at_watchdog = None, False, {}
         self._deadline.schedule(NEVER)
 
     def check(self) -> None:
@@ -121,18 +116,14 @@ class Panics:
         cause = "it ran a BREAK instruction"
         if core.debugcause.value & xtensa.DBREAK:
             is_canary = core.debugcause.value >> xtensa.DBNUM_BIT & 1
-            cause = (
-                "a task overflowed its stack (Stack canary watchpoint triggered)"
-                if is_canary
-                else "a watchpoint"
-            )
+            cause = "a task overflowed its stack" if is_canary else "it wrote to a watchpoint"
         self._pending = [cause], self._backtraces.addresses(core, core.epc[DEBUG_LEVEL])
         self._raise_pending()
 
     def _exception(
         self, core: Core, pc: int, name: str, access: str, address: int, argument: int, emulated_bytes: int
     ) -> None:
-        """`emulated_bytes` is the instruction's size, if firmware may have a handler that does it in software."""
+        """`emulated_bytes` is the instruction's size, if firmware may have a handler that emulates it."""
         if pc in self._emulated and emulated_bytes:
             return
         addresses, machine = self._backtraces.addresses(core, pc), core.machine
@@ -141,14 +132,17 @@ class Panics:
             raise self._error(NotSimulated, unsimulated_message(what), addresses)
         text = name
         if access:
-            where = "through a null pointer, at" if address < _NULL_BYTES and access != _CALL else "address"
-            action = access.split()[0] if where != "address" else access
-            text = f"{name}: it {action} {where} {address:#x}"
-        given = _ABORT_TEXT.match(machine.bus.read_bytes(argument, _LONGEST_ABORT_TEXT))
+            text += f": it {access} address {address:#x}" + ", through a null pointer" * (
+                address < _NULL_BYTES
+            )
+        given = ABORT_TEXT.match(machine.bus.read_bytes(argument, _LONGEST_ABORT_TEXT))
         if given and (not access or not address):
+            self.check()
             text = given[0].decode(errors="replace").strip()
-        self._pending = [text], addresses
-        if not emulated_bytes:
+            if self._reason[0] and machine.now() - self._reason[1] < _REASON_TICKS:
+                text = f"{self._reason[0]}, and {text}"
+        is_repeated, self._pending = bool(self._pending), self._pending or ([text], addresses)
+        if is_repeated or not emulated_bytes:
             self._raise_pending()
         self._deadline.schedule(machine.now() + _HANDLER_TICKS)
 
@@ -167,17 +161,21 @@ class Panics:
 
     def _watchdog_interrupted(self, now: int) -> None:
         """The panic that may follow is printed from the handler, and the culprit is what runs now."""
-        self._at_watchdog = self._backtraces.of_busy_core(self._soc.cores)
+        cores = self._soc.cores
+        self._at_watchdog = {core.number: self._backtraces.addresses(core) for core in cores}
+        self._at_watchdog[None] = self._backtraces.of_busy_core(cores)
 
     def _read_line(self, line: str, now: int) -> None:
+        line = without_colour(line)
         if self._is_printing and self._pending:
-            lines = self._pending[0]
-            if (text := _COLOUR.sub("", line)) and len(lines) < _MOST_PANIC_LINES:
-                lines.append(text)
-        elif found := _PANIC_LINE.match(line):
-            text, is_watchdog = _COLOUR.sub("", line), "wdt" in line and self._at_watchdog
-            addresses = self._at_watchdog if is_watchdog else self._backtraces.of_busy_core(self._soc.cores)
-            self._pending, self._is_printing = ([text], addresses), True
-            if found["core"] or is_watchdog:
+            if line and len(self._pending[0]) < _MOST_PANIC_LINES:
+                self._pending[0].append(line)
+        elif panic := panic_in(line):
+            addresses = self._at_watchdog.get(panic.core) if panic.is_watchdog else None
+            self._pending = [panic.cause], addresses or self._backtraces.of_busy_core(self._soc.cores)
+            self._is_printing = True
+            if panic.is_whole:
                 self._raise_pending()
             self._deadline.schedule(now + _PANIC_TEXT_TICKS)
+        elif is_reason_for_abort(line):
+            self._reason = line, now

@@ -12,6 +12,7 @@ from simulator.api_level.sketch.host import ResetReason
 from simulator.boards.catalog import find_board
 from simulator.engine import Drive
 from tests.simulator.api_level.sketch_cases import SketchRig
+from tests.simulator.esp32.rig import Esp32Rig, c3_program
 from tests.simulator.rig import MS, Rig
 
 
@@ -63,7 +64,17 @@ def _sketch(make):
     return Subject(SketchRig(), "GPIO4", "GPIO2", boot_banner("esp32", ResetReason.POWERON), 20)
 
 
-@pytest.fixture(params=[_avr, _mega, _sketch, _micropython])
+def _esp32_chip(make):
+    main = """REG(0x60009014) = 1 << 12 | 1 << 9; REG(0x60009018) = 1 << 12; REG(0x60004020) = 1 << 5;
+      print("up");
+      for (;;) {
+        REG(0x60004004) = REG(0x6000403C) << 1;
+        if (REG(0x6000001C) & 0xFF) put(REG(0x60000000));
+      }"""
+    return Subject(Esp32Rig("esp32-c3", c3_program(main)), "GPIO4", "GPIO5")
+
+
+@pytest.fixture(params=[_avr, _mega, _sketch, _micropython, _esp32_chip])
 def subject(request, make):
     subject = request.param(make)
     yield subject

@@ -11,6 +11,7 @@ from simulator.esp32.peripheral import Inert, Unsimulated
 from simulator.esp32.peripherals import flash_controller, mmu, radio, rtc_layouts, system, timer_group, uart
 from simulator.esp32.peripherals.analog_bus import AnalogBus
 from simulator.esp32.peripherals.efuse import Efuse
+from simulator.esp32.peripherals.frc_timer import FrcTimer
 from simulator.esp32.peripherals.idle_blocks import IdleI2s
 from simulator.esp32.peripherals.interrupt_matrix import InterruptMap, InterruptStatus
 from simulator.esp32.peripherals.rng import Rng
@@ -29,7 +30,7 @@ _UART = partial(uart.Uart, layout=uart.ESP32)
 _TIMER_GROUP = partial(timer_group.TimerGroup, layout=timer_group.ESP32)
 _FLASH_CONTROLLER = partial(flash_controller.FlashController, layout=flash_controller.ESP32)
 _EFUSE = partial(Efuse, CMD=0x104, blocks=[0], fuses=[(0, 105, 1), (0, 111, 1), (0, 180, 1), (0, 128, 85)])
-"""An ESP32-D0WD of revision 3, with its fast RC clock in units of 100 kHz. APB_CTRL has a bit of the revision."""
+"""An ESP32-D0WD of revision 3, and its fast RC clock in 100 kHz. APB_CTRL has a bit of the revision."""
 _APB_CTRL = partial(Inert, resets={0x00: 0x2000, 0x04: 39, 0x08: 79, 0x7C: 0x96042000})
 _ANALOG_BUS = partial(
     AnalogBus,
@@ -84,6 +85,8 @@ CHIP = ChipSpec(
         Placement("SPI1", _FLASH_CONTROLLER, 0x3FF42000, 0x400),
         Placement("SPI0", _FLASH_CONTROLLER, 0x3FF43000, 0x400),
         Placement("RTC_CNTL", partial(RtcControl, layout=rtc_layouts.ESP32), 0x3FF48000, 0x200),
+        Placement("FRC1", partial(Unsimulated, what="the timer FRC1"), 0x3FF47000, 0x20),
+        Placement("FRC2", FrcTimer, 0x3FF47020, 0x20),
         Placement("ANALOG_BUS", _ANALOG_BUS, 0x3FF4E000),
         Placement("I2S0", IdleI2s, 0x3FF4F000, 0x100),
         Placement("I2S1", IdleI2s, 0x3FF6D000, 0x100),
@@ -94,7 +97,7 @@ CHIP = ChipSpec(
         # The radio, whose calibration is done at once, and which hears nothing.
         Placement("FE", partial(Inert, ones={0x107C: 1 << 31}), 0x3FF45000, 0x2000),
         Placement("BT_BASEBAND", Inert, 0x3FF51000),
-        # WiFi's start-up sets a few of the Bluetooth MAC's registers, but none of its two controllers' first ones.
+        # WiFi's start-up sets a few of the Bluetooth MAC's registers, but none that start a controller.
         Placement("BT_MAC", Inert, 0x3FF71000),
         Placement("BT_CLASSIC", _BLUETOOTH, 0x3FF71000, 0x40),
         Placement("BT_LOW_ENERGY", _BLUETOOTH, 0x3FF71200, 0x40),

@@ -1,4 +1,4 @@
-"""The internal I2C bus to the PLLs, regulators and radio. Its registers keep their values, and calibration is done."""
+"""The internal I2C bus to the PLLs, regulators and radio. Calibration there is always done."""
 
 from collections.abc import Mapping
 

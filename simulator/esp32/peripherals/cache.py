@@ -1,4 +1,4 @@
-"""The cache controller of the C3 and S3. There is no cache here, so all that it is asked to do is done at once."""
+"""The cache controller of the C3 and S3. There is no cache here, so each operation is over at once."""
 
 from collections.abc import Mapping, Sequence
 

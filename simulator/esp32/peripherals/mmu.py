@@ -1,4 +1,4 @@
-"""The table that shows pages of flash and of PSRAM in the address space. The cache itself is not simulated."""
+"""The table that shows pages of flash and of PSRAM in the address space. The cache is not simulated."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""RTC_CNTL: software resets, the stalling of cores, the RTC's timer and its watchdog. Sleep is in `sleep.py`."""
+"""RTC_CNTL: software resets, the stalling of cores, and the RTC's timer and watchdog."""
 
 from functools import partial
 

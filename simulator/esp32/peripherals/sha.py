@@ -42,7 +42,7 @@ class _Sha(Peripheral):
 
 
 class FirstSha(_Sha):
-    """The first ESP32's. It has an engine for SHA-1, one for SHA-256, and one for both of the longer hashes."""
+    """The first ESP32's. It has an engine for SHA-1, one for SHA-256, and one for the longer hashes."""
 
     def __init__(self, soc: Soc, place: Placement) -> None:
         super().__init__(soc, place)

@@ -1,4 +1,4 @@
-"""The compression functions of SHA-1 and SHA-2, from FIPS 180-4. A bootloader hashes the whole application."""
+"""The compression functions of SHA-1 and SHA-2, from FIPS 180-4. Each boot hashes the application."""
 
 from collections.abc import Sequence
 from functools import cache

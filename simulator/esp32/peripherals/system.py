@@ -1,4 +1,4 @@
-"""The system registers, called DPORT on the first ESP32: the CPU clock, peripherals' resets, and the second core."""
+"""The system registers, or DPORT: the CPU clock, peripherals' resets, and the second core."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -103,12 +103,15 @@ class System(Peripheral):
         self.is_watched = self.machine.memory.cell()
         self.on_yield: Callable[[int], None] = lambda now: None
         """While `is_watched` is set, called at each software interrupt. FreeRTOS changes tasks by them."""
-        self._yielded = self.machine.host.wrap(lambda now: self.on_yield(now))
+        self._yielded = self.machine.host.wrap(self._tell_yield)
         self._is_core1_reset = True
         self._has_stall_handshake = soc.chip.name == "esp32"
         if self._has_stall_handshake:
             self._statuses = [core.cell(PS) for core in soc.cores]
             self._handshake = self.event(self._follow_handshake)
+
+    def _tell_yield(self, now: int) -> None:
+        self.on_yield(now)
 
     def connect(self) -> None:
         layout, watch = self._layout, self.soc.watch
@@ -122,7 +125,7 @@ class System(Peripheral):
     def reset(self, now: int) -> None:
         for source in self._sources:
             source.set(0)
-        # The first ESP32 keeps its choice of clock in the RTC domain, but boots from the crystal all the same.
+        # The first ESP32 keeps its choice of clock in the RTC domain, but boots from the crystal too.
         address, bit = self._layout.clock_source
         self.soc.register_at(address).bits(bit, 2).value = 0
         self._choose_clock(now)

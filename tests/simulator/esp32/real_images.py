@@ -1,10 +1,10 @@
 """Boots each real image in a folder, and says whether it reached its program. It is run by hand.
 
-    python -m tests.simulator.esp32.real_images FOLDER [NAME ...] [--seconds 3] [--show] [--type TEXT]
+    python -m tests.simulator.esp32.real_images FOLDER [NAME ...] [--seconds 2] [--show] [--type TEXT]
 
 The ROMs are found as the product finds them. An image is a `.bin` or `.elf` file, or a subfolder with a
-`flasher_args.json` or with one application beside its bootloader. `expected.json` in the folder may give, by name,
-a text that the program prints. The exit code is the number of images that did not reach their program.
+`flasher_args.json` or with one application beside its bootloader. `expected.json` in the folder may give,
+by name, a text that the program prints. The exit code is the number of images that did not reach it.
 """
 
 import argparse
@@ -51,9 +51,15 @@ def try_image(entry: Path, expected: str, options: argparse.Namespace) -> bool:
     is_reached = bool(started_ns) and expected.encode() in rig.serial
     if rig and options.show:
         print(rig.serial.decode(errors="replace"), *rig.notes, rig.engine.position(), sep="\n")
-    times = f"began at {(started_ns or 0) / 1e6:.0f} ms, ran {rig.engine.now_ns / 1e9:.2f} s" if rig else "not run"
+    times = (
+        f"began at {(started_ns or 0) / 1e6:.0f} ms, ran {rig.engine.now_ns / 1e9:.2f} s"
+        if rig
+        else "not run"
+    )
     outcome = "reached" if is_reached else "FAILED "
-    print(f"{outcome} {entry.name}: {times}, {time.process_time() - began_s:.2f} s of CPU. {ending}", flush=True)
+    print(
+        f"{outcome} {entry.name}: {times}, {time.process_time() - began_s:.2f} s of CPU. {ending}", flush=True
+    )
     return is_reached
 
 

@@ -8,12 +8,14 @@ import hashlib
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 from simulator.boards.catalog import find_board
 from simulator.cpu32.bus import FAULT
 from simulator.esp32.clocks import APB_HZ
 from simulator.esp32.engine import Esp32Engine
 from simulator.esp32.rom import Rom
+from simulator.images.elf import Elf
 from simulator.support.cache import cache_folder
 from tests.simulator.rig import MS, Rig
 
@@ -52,10 +54,12 @@ _C3_LINKER_SCRIPT = """SECTIONS {
 
 def c3_program(main: str, declarations: str = "") -> Rom:
     """`main` runs at 160 MHz, and may use the prelude. The core then sleeps between interrupts."""
-    from elftools.elf.elffile import ELFFile
+    return Rom([each[:2] for each in Elf(c3_elf(main, declarations).read_bytes()).sections()])
 
+
+def c3_elf(main: str, declarations: str = "") -> Path:
     source = f"{C3_PRELUDE}{declarations}\nvoid main(void) {{{_C3_SETUP}{main}\n}}\n"
-    folder = cache_folder("bare") / hashlib.sha256(source.encode()).hexdigest()[:16]
+    folder = cache_folder("bare") / hashlib.sha1(source.encode()).hexdigest()[:16]
     if not (folder / "main.elf").exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "main.c").write_text(source)
@@ -63,12 +67,12 @@ def c3_program(main: str, declarations: str = "") -> Rom:
         zig = [sys.executable, "-m", "ziglang"]
         target = ["--target=riscv32-unknown-none-elf", "-march=rv32imc_zicsr", "-ffreestanding"]
         subprocess.run(
-            [*zig, "clang", *target, "-Os", "-w", "-c", "main.c", "-o", "main.o"], cwd=folder, check=True
+            [*zig, "clang", *target, "-Os", "-g", "-w", "-c", "main.c", "-o", "main.o"],
+            cwd=folder,
+            check=True,
         )
         subprocess.run([*zig, "ld.lld", "-T", "link.ld", "main.o", "-o", "main.elf"], cwd=folder, check=True)
-    with (folder / "main.elf").open("rb") as file:
-        sections = [each for each in ELFFile(file).iter_sections() if each.name in (".text", ".data")]
-        return Rom([(each["sh_addr"], each.data()) for each in sections])
+    return folder / "main.elf"
 
 
 class Esp32Rig(Rig):
