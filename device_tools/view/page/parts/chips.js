@@ -1,5 +1,20 @@
 // The chips and modules that @wokwi/elements lacks, and the drawing of a type that has none of its own.
-import { GRID, METAL, MM, PLASTIC, circle, drawing, label, lamp, legs, line, pads, pinLabels, pinRow, rect } from "./svg.js";
+import {
+  GRID,
+  METAL,
+  MM,
+  PLASTIC,
+  circle,
+  drawing,
+  label,
+  lamp,
+  legs,
+  line,
+  pads,
+  pinLabels,
+  pinRow,
+  rect,
+} from "./svg.js";
 
 const UNKNOWN_CHIP_PINS = 16;
 
@@ -20,14 +35,19 @@ function a4988() {
   const [width, height] = [15.2 * MM, 20.3 * MM];
   const left = pinRow("ENABLE MS1 MS2 MS3 RESET SLEEP STEP DIR", 4.8, 4.8, 0, GRID);
   const right = pinRow("VMOT GND.2 2B 2A 1A 1B VDD GND.1", 52.8, 4.8, 0, GRID);
-  return drawing(width, height, [...left, ...right], [
-    rect(0, 0, width, height, "#17743f", 2),
-    pads([...left, ...right]),
-    pinLabels(left, 4.5, 0, { size: 4.2 }),
-    pinLabels(right, -4.5, 0, { size: 4.2 }),
-    rect(25, 23, 12, 30, PLASTIC, 1),
-    label(31, 38, "A4988", { size: 7, turn: -90 }),
-  ]);
+  return drawing(
+    width,
+    height,
+    [...left, ...right],
+    [
+      rect(0, 0, width, height, "#17743f", 2),
+      pads([...left, ...right]),
+      pinLabels(left, 4.5, 0, { size: 4.2 }),
+      pinLabels(right, -4.5, 0, { size: 4.2 }),
+      rect(25, 23, 12, 30, PLASTIC, 1),
+      label(31, 38, "A4988", { size: 7, turn: -90 }),
+    ],
+  );
 }
 
 function relayModule() {
@@ -46,7 +66,11 @@ function relayModule() {
     rect(48, 8, 43, 42, "#2468c8", 2),
     rect(108, 13, 13, 33, "#2468c8", 1),
     contacts.map(({ x, y }) => circle(x, y, 3.4, METAL)),
-    [[58, 29], [81, 20], [81, 38]].map(([x, y]) => circle(x, y, 2, "#fff")),
+    [
+      [58, 29],
+      [81, 20],
+      [81, 38],
+    ].map(([x, y]) => circle(x, y, 2, "#fff")),
     pinLabels(inputs, 19, 0),
     pinLabels(contacts, -7.5, 0, { size: 5 }),
     arm,
@@ -58,14 +82,21 @@ function relayModule() {
 function dht11() {
   // It takes the DHT22's place in a diagram, so its pins are where that has them.
   const pins = pinRow("VCC SDA NC GND", 15, 114.9, GRID, 0);
-  const slots = [0, 1, 2, 3].flatMap((row) => [0, 1, 2, 3].map((column) => rect(9 + 11 * column, 27 + 11 * row, 6, 6, "#174a7c")));
+  const slots = [0, 1, 2, 3].flatMap((row) =>
+    [0, 1, 2, 3].map((column) => rect(9 + 11 * column, 27 + 11 * row, 6, 6, "#174a7c")),
+  );
   const shapes = [legs(pins, 0, -30), rect(3, 20, 51, 68, "#3d9be9", 3), slots, label(28.5, 78, "DHT11", { size: 9 })];
   return drawing(57, 117, pins, shapes);
 }
 
 function ds18b20() {
   const pins = pinRow("GND DQ VCC", 1.46 * MM, 13 * MM, GRID, 0);
-  const shapes = [legs(pins, 0, -24), rect(0, 0, 30.2, 27, "#2b2e33", 5), label(15.1, 9, "DS", { size: 7 }), label(15.1, 18, "18B20", { size: 7 })];
+  const shapes = [
+    legs(pins, 0, -24),
+    rect(0, 0, 30.2, 27, "#2b2e33", 5),
+    label(15.1, 9, "DS", { size: 7 }),
+    label(15.1, 18, "18B20", { size: 7 }),
+  ];
   return drawing(8.564 * MM, 13.388 * MM, pins, shapes);
 }
 
@@ -93,17 +124,23 @@ export function genericChip(type, names, fixedWidth) {
   const title = type.replace(/^(wokwi|board|chip)-/, "").slice(0, 30);
   const rows = Math.max(1, Math.ceil(names.length / 2));
   const longest = Math.max(0, ...names.map((name) => name.length));
-  const width = fixedWidth ?? GRID * Math.max(12, Math.ceil((7 * longest + 24) / GRID), Math.ceil((4.5 * title.length) / GRID));
+  const width =
+    fixedWidth ?? GRID * Math.max(12, Math.ceil((7 * longest + 24) / GRID), Math.ceil((4.5 * title.length) / GRID));
   const height = (rows + 2) * GRID;
   const left = pinRow(names.slice(0, rows), 4.8, GRID / 2, 0, GRID).filter(({ name }) => name);
   const right = pinRow(names.slice(rows), width - 4.8, (rows - 0.5) * GRID, 0, -GRID).filter(({ name }) => name);
-  return drawing(width, height, [...left, ...right], [
-    rect(0, 0, width, height, "#1d6b5c", 3),
-    pads([...left, ...right]),
-    pinLabels(left, 5, 0),
-    pinLabels(right, -5, 0),
-    label(width / 2, height - GRID, title, { size: 7.5 }),
-  ]);
+  return drawing(
+    width,
+    height,
+    [...left, ...right],
+    [
+      rect(0, 0, width, height, "#1d6b5c", 3),
+      pads([...left, ...right]),
+      pinLabels(left, 5, 0),
+      pinLabels(right, -5, 0),
+      label(width / 2, height - GRID, title, { size: 7.5 }),
+    ],
+  );
 }
 
 /** A type whose pins are known only from the wires to it. Its size is fixed, so that no pin moves when one is added. */

@@ -1,10 +1,31 @@
 // The displays that @wokwi/elements lacks. Those with many dots are a canvas, which costs little to repaint.
-import { GRID, MM, PLASTIC, UNLIT, bytesOf, circle, colorOf, count, drawing, label, legs, line, pads, pinLabels, pinRow, rect } from "./svg.js";
+import {
+  GRID,
+  MM,
+  PLASTIC,
+  UNLIT,
+  bytesOf,
+  circle,
+  colorOf,
+  count,
+  drawing,
+  label,
+  legs,
+  line,
+  pads,
+  pinLabels,
+  pinRow,
+  rect,
+} from "./svg.js";
 
 const OLED = { width: 128, height: 64 };
 const OLED_LIGHT = [170, 225, 255];
 /** The side of one pixel, by the attribute `pixelSize`. */
-const PIXEL_SIDES = new Map([["5050", 23], ["3535", 16], ["2020", 9]]);
+const PIXEL_SIDES = new Map([
+  ["5050", 23],
+  ["3535", 16],
+  ["2020", 9],
+]);
 const MOST_SIDE = 256;
 const MOST_IN_STRIP = 4096;
 
@@ -83,6 +104,15 @@ function pixelMatrix(attrs) {
   return addPixels(drawing(width, height, pins, body), [4.5, 4.5, columns * side, rows * side], columns, rows, attrs);
 }
 
+/** It has the size and pins of the library's element, which is too slow for 30 frames a second at 16 by 16. */
+function neopixelMatrix(attrs) {
+  const [rows, columns] = [count(attrs.rows, 8, MOST_SIDE), count(attrs.cols, 8, MOST_SIDE)];
+  const [width, height] = [(6.66 * columns - 1) * MM, (6 * rows - 1) * MM];
+  const pins = pinRow("GND VCC DIN DOUT", (width + MM) / 2 - 1.5 * GRID, height + MM, GRID, 0);
+  const body = [legs(pins, 0, -MM), rect(0, 0, width, height, "#0e1012", 3)];
+  return addPixels(drawing(width, height, pins, body), [0, 0, width, height], columns, rows, attrs);
+}
+
 function pixelStrip(attrs) {
   const [length, side] = [count(attrs.pixels, 8, MOST_IN_STRIP), pixelSide(attrs)];
   const [width, height] = [length * side + 20, 35];
@@ -105,13 +135,18 @@ function max7219(attrs) {
   const width = chain * side + 2 * leg;
   const inputs = pinRow("V+ GND DIN CS CLK", width, side / 2 - 2 * GRID, 0, GRID);
   const outputs = pinRow("V+.2 GND.2 DOUT CS.2 CLK.2", 0, side / 2 - 2 * GRID, 0, GRID);
-  const made = drawing(width, side, [...inputs, ...outputs], [
-    legs(inputs, -leg, 0),
-    legs(outputs, leg, 0),
-    pinLabels(inputs, -2, -4, { size: 4.5, fill: "currentColor" }),
-    pinLabels(outputs, 2, -4, { size: 4.5, fill: "currentColor" }),
-    rect(leg, 0, chain * side, side, "#0e1012"),
-  ]);
+  const made = drawing(
+    width,
+    side,
+    [...inputs, ...outputs],
+    [
+      legs(inputs, -leg, 0),
+      legs(outputs, leg, 0),
+      pinLabels(inputs, -2, -4, { size: 4.5, fill: "currentColor" }),
+      pinLabels(outputs, 2, -4, { size: 4.5, fill: "currentColor" }),
+      rect(leg, 0, chain * side, side, "#0e1012"),
+    ],
+  );
   const [image, repaint] = addScreen(made, [leg, 0, chain * side, side], 8 * chain, 8, { isRound: true });
   const [lit, unlit] = [colorOf(attrs.color, "red"), UNLIT].map(channelsOf);
   made.show = ({ rows = [] }) => {
@@ -124,7 +159,16 @@ function max7219(attrs) {
 }
 
 /** The stroke of each segment, from a digit's top left corner. */
-const SEGMENTS = { a: "3 0h10", b: "16 3v10", c: "16 19v10", d: "3 32h10", e: "0 19v10", f: "0 3v10", g: "3 16h10", ".": "21 32h0" };
+const SEGMENTS = {
+  a: "3 0h10",
+  b: "16 3v10",
+  c: "16 19v10",
+  d: "3 32h10",
+  e: "0 19v10",
+  f: "0 3v10",
+  g: "3 16h10",
+  ".": "21 32h0",
+};
 
 function tm1637(attrs) {
   const [width, height] = [46.4 * MM, 23.1 * MM];
@@ -149,7 +193,8 @@ function tm1637(attrs) {
   ];
   return drawing(width, height, pins, shapes, (state) => {
     digits.forEach((digit, index) => {
-      for (const [name, segment] of digit) segment.setAttribute("stroke", state.segments?.[index].includes(name) ? color : UNLIT);
+      for (const [name, segment] of digit)
+        segment.setAttribute("stroke", state.segments?.[index].includes(name) ? color : UNLIT);
     });
     for (const dot of colon) dot.setAttribute("fill", state.colon ? color : UNLIT);
   });
@@ -159,6 +204,7 @@ export const DISPLAYS = {
   "board-ssd1306": oled,
   "wokwi-led-matrix": pixelMatrix,
   "wokwi-neopixel-canvas": pixelMatrix,
+  "wokwi-neopixel-matrix": neopixelMatrix,
   "wokwi-led-strip": pixelStrip,
   "wokwi-max7219-matrix": max7219,
   "wokwi-tm1637-7segment": tm1637,

@@ -20,7 +20,13 @@ function linksOf(parts, connections) {
     const pins = ends.map(([id, name]) => parts.get(id)?.pin(name));
     if (!pins.every(Boolean)) return [];
     const supply = ends.some(([, name]) => isSupply(name));
-    return [0, 1].map((end) => ({ id: ends[end][0], pin: pins[end], otherId: ends[1 - end][0], otherPin: pins[1 - end], isSupply: supply }));
+    return [0, 1].map((end) => ({
+      id: ends[end][0],
+      pin: pins[end],
+      otherId: ends[1 - end][0],
+      otherPin: pins[1 - end],
+      isSupply: supply,
+    }));
   });
 }
 
@@ -30,8 +36,10 @@ function freePlace(box, way, taken) {
   const isFree = (x, y) =>
     taken.every(
       (each) =>
-        own.left + x >= each.right + each.gap || own.right + x <= each.left - each.gap ||
-        own.top + y >= each.bottom + each.gap || own.bottom + y <= each.top - each.gap,
+        own.left + x >= each.right + each.gap ||
+        own.right + x <= each.left - each.gap ||
+        own.top + y >= each.bottom + each.gap ||
+        own.bottom + y <= each.top - each.gap,
     );
   // The steps grow, so that a diagram of hundreds of parts is placed quickly too.
   for (let reach = 0; ; reach += 1 + Math.floor(reach / 20)) {
@@ -67,7 +75,8 @@ export function layOut(parts, connections) {
     take(id, box, way);
   };
   for (const [id, { entry }] of parts) {
-    if (entry.left !== undefined || entry.top !== undefined) take(id, boxOf(id, Number(entry.left) || 0, Number(entry.top) || 0));
+    if (entry.left !== undefined || entry.top !== undefined)
+      take(id, boxOf(id, Number(entry.left) || 0, Number(entry.top) || 0));
   }
   const board = [...parts.keys()].find((id) => isBoard(parts.get(id).entry.type));
   if (board !== undefined && !placed.has(board)) place(board, boxOf(board, 0, 0));

@@ -2,7 +2,7 @@
 import { paintOled, pixelsOf } from "./displays.js";
 import { bytesOf, colorOf, count } from "./svg.js";
 
-const KNOB_STEPS = 1023;
+const KNOB_STEPS = 1000;
 const DEGREES_A_DETENT = 18;
 const SEGMENT_NAMES = [..."abcdefg."];
 const CUSTOM_CHARACTERS = 8;
@@ -12,7 +12,10 @@ const asText = (value) => String(value);
 const asFlag = (value) => ["1", "true"].includes(String(value).toLowerCase());
 const asColor = (value, usual) => colorOf(value, usual);
 const upTo = (most) => (value, usual) => count(value, usual, most);
-const oneOf = (...choices) => (value, usual) => choices.find((each) => String(each) === String(value).toLowerCase()) ?? usual;
+const oneOf =
+  (...choices) =>
+  (value, usual) =>
+    choices.find((each) => String(each) === String(value).toLowerCase()) ?? usual;
 
 function asOhms(value, usual) {
   const [, digits, prefix] = String(value).match(/^\s*([\d.]+(?:e[-+]?\d+)?) *([kKM]?)/) ?? [];
@@ -33,7 +36,7 @@ const PRESSES = {
   "button-release": () => ({ pressed: 0 }),
 };
 
-// For each type, without its prefix: `attrs` converts attributes to properties, and `fixed` gives more properties.
+// For each type, without its prefix: `attrs` converts attributes to properties, and `start` gives other first properties.
 // `show` gives the properties for a state, and each of `events` the controls' new values.
 const arduino = {
   show: (state) => ({ ledPower: true, led13: state.led > 0 }),
@@ -46,12 +49,13 @@ const pushbutton = {
 };
 const potentiometer = {
   attrs: { travelLength: upTo(100) },
-  fixed: { max: KNOB_STEPS, step: 8 },
+  start: () => ({ max: KNOB_STEPS, step: 10 }),
   show: (state) => ({ value: Math.round(state.position * KNOB_STEPS) }),
-  events: { input: (element) => ({ position: Number((element.value / KNOB_STEPS).toFixed(3)) }) },
+  events: { input: (element) => ({ position: Math.round(element.value) / KNOB_STEPS }) },
 };
 const lcd = {
   attrs: { pins: oneOf("full", "i2c"), color: asColor, background: asColor },
+  start: (attrs) => (/^a02$/i.test(attrs.variant) ? { font: globalThis.elements.fontA02 } : {}),
   show(state, element) {
     // The simulator gives the rows of each custom character with the left dot as bit 4, and the element wants bit 0.
     const font = element.font.slice();
@@ -70,7 +74,8 @@ const lcd = {
 function setPixels(state, last, set) {
   const before = pixelsOf(last);
   pixelsOf(state).forEach(([r, g, b], index) => {
-    if (!before[index] || r !== before[index][0] || g !== before[index][1] || b !== before[index][2]) set(index, { r, g, b });
+    if (!before[index] || r !== before[index][0] || g !== before[index][1] || b !== before[index][2])
+      set(index, { r, g, b });
   });
 }
 
@@ -106,12 +111,6 @@ const ELEMENTS = {
     attrs: { pixels: upTo(1024) },
     show: (state, element, last) => setPixels(state, last, (index, color) => element.setPixel(index, color)),
   },
-  "neopixel-matrix": {
-    attrs: { rows: upTo(256), cols: upTo(256) },
-    fixed: { style: "background: #0e1012" },
-    show: (state, element, last) =>
-      setPixels(state, last, (index, color) => element.setPixel(Math.floor(index / element.cols), index % element.cols, color)),
-  },
   lcd1602: lcd,
   lcd2004: lcd,
   ssd1306: {
@@ -128,7 +127,7 @@ const ELEMENTS = {
   },
   "stepper-motor": {
     attrs: { size: oneOf(8, 11, 14, 17, 23, 34), arrow: asColor },
-    fixed: { arrow: "orange" },
+    start: () => ({ arrow: "orange" }),
     show: (state) => ({ angle: state.angle, value: String(Math.round(state.steps)), units: "steps" }),
   },
   hx711: { attrs: { type: oneOf("5kg", "50kg", "gauge") } },
@@ -160,7 +159,7 @@ const ELEMENTS = {
   },
   "membrane-keypad": {
     attrs: { columns: oneOf("3", "4"), keys: asKeys },
-    fixed: { connector: true },
+    start: () => ({ connector: true }),
     events: {
       "button-press": (element, detail, values) => ({ [keyOf(element, detail, values)]: 1 }),
       "button-release": (element, detail, values) => ({ [keyOf(element, detail, values)]: 0 }),
@@ -171,8 +170,8 @@ const ELEMENTS = {
 /** The library's drawing of a type, or undefined if it has none. */
 export function libraryDrawing(type, attrs, send) {
   if (!type.startsWith("wokwi-") || !customElements.get(type)) return undefined;
-  const { attrs: converters = {}, fixed, show, events = {} } = ELEMENTS[type.slice("wokwi-".length)] ?? {};
-  const element = Object.assign(document.createElement(type), fixed);
+  const { attrs: converters = {}, start, show, events = {} } = ELEMENTS[type.slice("wokwi-".length)] ?? {};
+  const element = Object.assign(document.createElement(type), start?.(attrs));
   for (const [name, convert] of Object.entries(converters)) {
     if (name in element && (attrs[name] ?? "") !== "") element[name] = convert(attrs[name], element[name]);
   }

@@ -21,7 +21,13 @@ const WORDS = new Map(
   }),
 );
 /** By unit, the part of a wide range that a slider covers. The number beside it takes the whole range. */
-const USUAL_RANGES = new Map([["cm", [2, 400]], ["kg", [0, 50]], ["detents", [-50, 50]], ["g", [-2, 2]], ["°/s", [-250, 250]]]);
+const USUAL_RANGES = new Map([
+  ["cm", [2, 400]],
+  ["kg", [0, 50]],
+  ["detents", [-50, 50]],
+  ["g", [-2, 2]],
+  ["°/s", [-250, 250]],
+]);
 const LOGARITHMIC_UNITS = ["lx", "ppm"];
 const HOLD_KEYS = [" ", "Enter"];
 
@@ -46,7 +52,8 @@ function heldButton(title, send) {
   };
   button.addEventListener("pointerdown", (event) => event.button === 0 && hold(true));
   button.addEventListener("keydown", (event) => HOLD_KEYS.includes(event.key) && hold(true));
-  for (const type of ["pointerup", "pointerleave", "pointercancel", "keyup", "blur"]) button.addEventListener(type, () => hold(false));
+  for (const type of ["pointerup", "pointerleave", "pointercancel", "keyup", "blur"])
+    button.addEventListener(type, () => hold(false));
   return [button, (value) => button.setAttribute("aria-pressed", Boolean(value))];
 }
 
@@ -88,7 +95,8 @@ function slider(title, { least, most, whole, unit = "" }, send) {
 export function createPanel(entry, controls, send, language) {
   const inputs = Object.entries(controls).map(([name, control]) => {
     const [title, sendValue] = [titleOf(name, language), (value) => send(name, value)];
-    if (!(control.whole && control.least === 0 && control.most === 1)) return [name, ...slider(title, control, sendValue)];
+    if (!(control.whole && control.least === 0 && control.most === 1))
+      return [name, ...slider(title, control, sendValue)];
     const isHeld = name === "pressed" || entry.type === "wokwi-membrane-keypad";
     return [name, ...(isHeld ? heldButton : checkbox)(title, sendValue)];
   });

@@ -7,19 +7,18 @@ import { boundsOf } from "./wires.js";
 const MARGIN = 16;
 const MOST_ZOOM = 1.5;
 
-function drawWire([one, other, color = "green", route], parts, earlier) {
+function drawWire([one, other, color = "green", route], parts, all) {
   const [from, to] = [one, other].map((end) => {
     const [id, name] = splitEnd(end);
     const [part, pin] = [parts.get(id), parts.get(id)?.pin(name)];
     return pin && !part.entry.hide && { box: part.box, point: pinPosition(part.box, pin) };
   });
   if (!from || !to || color === "") return [];
-  const all = [...parts.values()].map(({ box }) => box);
-  const points = wirePoints(from.point, to.point, route, { from: from.box, to: to.box, all, earlier });
-  earlier.push(points);
+  const points = wirePoints(from.point, to.point, route, { from: from.box, to: to.box, all });
   const d = wirePath(points);
   const edge = svg("path", { d, stroke: "#8888", "stroke-width": 3.6 });
-  return [edge, svg("path", { d, stroke: colorOf(color, "green"), "stroke-width": 2.4 })];
+  const core = svg("path", { d, stroke: colorOf(color, "green"), "stroke-width": 2.4 });
+  return [{ points, paths: [edge, core] }];
 }
 
 /**
@@ -43,7 +42,8 @@ export async function drawStill(host, diagram, running, mostHeight) {
     parts.set(entry.id, { ...part, entry, frame });
   }
   await Promise.all([...parts.values()].map(({ ready }) => ready));
-  for (const part of parts.values()) Object.assign(part, { width: part.frame.offsetWidth, height: part.frame.offsetHeight });
+  for (const part of parts.values())
+    Object.assign(part, { width: part.frame.offsetWidth, height: part.frame.offsetHeight });
 
   const connections = diagram.connections ?? [];
   const positions = layOut(parts, connections);
@@ -55,14 +55,18 @@ export async function drawStill(host, diagram, running, mostHeight) {
     if (part.entry.hide) part.frame.style.visibility = "hidden";
     if (reports.has(id)) part.show(reports.get(id).state);
   }
-  const ways = [];
-  const wires = connections.flatMap((connection) => drawWire(connection, parts, ways));
-  const layer = svg("svg", { width: 1, height: 1, fill: "none", "stroke-linecap": "round" }, wires);
+  const all = [...parts.values()].map(({ box }) => box);
+  const wires = connections.flatMap((connection) => drawWire(connection, parts, all));
+  const layer = svg(
+    "svg",
+    { width: 1, height: 1, fill: "none", "stroke-linecap": "round" },
+    wires.map(({ paths }) => paths),
+  );
   layer.style.cssText = "position: absolute; overflow: visible";
   sheet.append(layer);
 
   const bounds = [...parts.values()].filter(({ entry }) => !entry.hide).map(({ box }) => boundsOf(box));
-  const corners = ways.flat();
+  const corners = wires.flatMap(({ points }) => points);
   const xs = [...bounds.flatMap(({ left, right }) => [left, right]), ...corners.map(({ x }) => x)];
   const ys = [...bounds.flatMap(({ top, bottom }) => [top, bottom]), ...corners.map(({ y }) => y)];
   const [left, top] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN];
@@ -79,13 +83,16 @@ export async function drawStill(host, diagram, running, mostHeight) {
 
 /** Draws each element that has a `data-circuit`, when it first comes into view. */
 export function drawStills(mostHeight) {
-  const observer = new IntersectionObserver((changes) => {
-    for (const { target } of changes.filter(({ isIntersecting }) => isIntersecting)) {
-      observer.unobserve(target);
-      const { diagram, running } = JSON.parse(target.dataset.circuit);
-      target.replaceChildren();
-      drawStill(target, diagram, running, mostHeight);
-    }
-  }, { rootMargin: "200%" });
+  const observer = new IntersectionObserver(
+    (changes) => {
+      for (const { target } of changes.filter(({ isIntersecting }) => isIntersecting)) {
+        observer.unobserve(target);
+        const { diagram, running } = JSON.parse(target.dataset.circuit);
+        target.replaceChildren();
+        drawStill(target, diagram, running, mostHeight);
+      }
+    },
+    { rootMargin: "200%" },
+  );
   for (const host of document.querySelectorAll("[data-circuit]")) observer.observe(host);
 }

@@ -10,6 +10,8 @@ const COST_ALONG_A_WIRE = 4;
 const COST_OUT_OF_LANE = 12;
 const MOST_OBSTACLES = 8;
 const NARROWEST_BOARD = 6 * GRID;
+/** The corners of the wires so far, by the list of boxes that they were drawn among. */
+const drawnWires = new WeakMap();
 
 /** Where a pin is in the diagram. `box` is {left, top, width, height, rotate}, of the unturned part. */
 export function pinPosition(box, pin) {
@@ -51,7 +53,10 @@ function follow(start, moves) {
 }
 
 function movesOf(steps) {
-  const moves = steps.map((step) => ({ axis: { h: "x", v: "y" }[String(step)[0]], length: Number(String(step).slice(1)) }));
+  const moves = steps.map((step) => ({
+    axis: { h: "x", v: "y" }[String(step)[0]],
+    length: Number(String(step).slice(1)),
+  }));
   return moves.filter(({ axis, length }) => axis && Number.isFinite(length));
 }
 
@@ -121,8 +126,14 @@ function leadsOf(pin, box) {
       return { x: pin.x + x * length, y: pin.y + y * length };
     });
     const corners = x
-      ? [{ ...far, y: bounds.top - lane }, { ...far, y: bounds.bottom + lane }]
-      : [{ ...far, x: bounds.left - lane }, { ...far, x: bounds.right + lane }];
+      ? [
+          { ...far, y: bounds.top - lane },
+          { ...far, y: bounds.bottom + lane },
+        ]
+      : [
+          { ...far, x: bounds.left - lane },
+          { ...far, x: bounds.right + lane },
+        ];
     return [
       { points: [far], cost: 0 },
       { points: [near], cost: COST_OUT_OF_LANE },
@@ -132,7 +143,7 @@ function leadsOf(pin, box) {
 }
 
 /** The cheapest way that leaves both parts by their nearest edges, and takes one straight run between. */
-function foundWay(from, to, { earlier = [], ...boxes }) {
+function foundWay(from, to, boxes, earlier) {
   const holds = (each, { x, y }) => each.left < x && x < each.right && each.top < y && y < each.bottom;
   const distance = (each) => Math.hypot(each.left + each.right - from.x - to.x, each.top + each.bottom - from.y - to.y);
   const others = [...boxes.all].map(boundsOf).filter((each) => !holds(each, from) && !holds(each, to));
@@ -152,8 +163,14 @@ function foundWay(from, to, { earlier = [], ...boxes }) {
       if (stretchesOf([...head, ...tail]).reduce((sum, { length }) => sum + length, 0) >= best.cost) continue;
       const between = (axis) => [0, 1, 0.5, 0.35, 0.65].map((share) => one[axis] + share * (other[axis] - one[axis]));
       const middles = [
-        ...[...between("x"), ...xs].map((x) => [{ x, y: one.y }, { x, y: other.y }]),
-        ...[...between("y"), ...ys].map((y) => [{ x: one.x, y }, { x: other.x, y }]),
+        ...[...between("x"), ...xs].map((x) => [
+          { x, y: one.y },
+          { x, y: other.y },
+        ]),
+        ...[...between("y"), ...ys].map((y) => [
+          { x: one.x, y },
+          { x: other.x, y },
+        ]),
       ];
       for (const middle of middles) {
         const points = [...head, ...middle, ...tail];
@@ -166,23 +183,27 @@ function foundWay(from, to, { earlier = [], ...boxes }) {
 }
 
 function isStraight(one, middle, other) {
-  return ["x", "y"].some((axis) => Math.abs(one[axis] - middle[axis]) < 0.01 && Math.abs(other[axis] - middle[axis]) < 0.01);
+  return ["x", "y"].some(
+    (axis) => Math.abs(one[axis] - middle[axis]) < 0.01 && Math.abs(other[axis] - middle[axis]) < 0.01,
+  );
 }
 
 /**
  * A wire's corners as [{x, y}], from one pin to the other. `route` is the connection's fourth item, and may be missing.
  * `boxes` is {from, to, all}: the boxes of the two parts and of all parts, for finding a way where no route is saved.
- * With `earlier` in it, a list of the corners of the wires drawn so far, the way also keeps off those.
+ * Calls with the same `all` list are one drawing of the circuit, in which such a way also keeps off earlier wires.
  */
 export function wirePoints(from, to, route, boxes) {
   const steps = Array.isArray(route) ? route : [];
-  const points = steps.length || !boxes?.from || !boxes.to ? savedWay(from, to, steps) : foundWay(from, to, boxes);
+  const earlier = drawnWires.get(boxes?.all) ?? [];
+  const points = steps.length || !boxes ? savedWay(from, to, steps) : foundWay(from, to, boxes, earlier);
   // A point on a straight line is no corner. Leaving it out also takes back a move that overshoots.
   const corners = [];
   for (const point of points) {
     while (corners.length > 1 && isStraight(corners.at(-2), corners.at(-1), point)) corners.pop();
     corners.push(point);
   }
+  if (boxes) drawnWires.set(boxes.all, [...earlier, corners]);
   return corners;
 }
 

@@ -32,7 +32,10 @@ function breadboard({ columns, x, y, railHoles = 0, railStart = 0 }) {
     marks.push(line(`M${x} ${y + steps * GRID + (isPlus ? -7 : 7)}H${width - x}`, isPlus ? RED : BLUE, 1));
     marks.push(label(x - 9, y + steps * GRID, isPlus ? "+" : "−", { size: 10, fill: isPlus ? RED : BLUE }));
   }
-  const holes = svg("path", { fill: "#55534e", d: pins.map((pin) => `M${pin.x - 1.7} ${pin.y - 1.7}h3.4v3.4h-3.4z`).join("") });
+  const holes = svg("path", {
+    fill: "#55534e",
+    d: pins.map((pin) => `M${pin.x - 1.7} ${pin.y - 1.7}h3.4v3.4h-3.4z`).join(""),
+  });
   const body = [rect(0, 0, width, height, "#e9e6dd", 4), rect(0, height / 2 - 4, width, 8, "#d3cfc4")];
   const byName = new Map(pins.map((pin) => [pin.name, pin]));
   // The simulator takes any number for a rail's hole, or none.
@@ -52,15 +55,25 @@ export const WIRING = {
   "wokwi-breadboard-half": () => breadboard({ columns: 30, x: 26, y: 51, railHoles: 25, railStart: 1 }),
   "wokwi-breadboard-mini": () => breadboard({ columns: 17, x: 12, y: 11 }),
   "wokwi-vcc": (attrs) =>
-    drawing(19, 29, [{ name: "VCC", x: 9.6, y: 28.04 }], [
-      line("M9.6 28V11M3.6 18l6 -7l6 7", RED),
-      label(9.6, 4, attrs.voltage ? `${attrs.voltage} V` : "VCC", { size: 8, fill: "currentColor" }),
-    ]),
+    drawing(
+      19,
+      29,
+      [{ name: "VCC", x: 9.6, y: 28.04 }],
+      [
+        line("M9.6 28V11M3.6 18l6 -7l6 7", RED),
+        label(9.6, 4, attrs.voltage ? `${attrs.voltage} V` : "VCC", { size: 8, fill: "currentColor" }),
+      ],
+    ),
   "wokwi-gnd": () =>
-    drawing(20, 37, [{ name: "GND", x: 10.2, y: 0 }], [
-      line("M10.2 0V16M1.2 16h18M4.7 21h11M8.2 26h4", "currentColor"),
-      label(10.2, 33, "GND", { size: 7, fill: "currentColor" }),
-    ]),
+    drawing(
+      20,
+      37,
+      [{ name: "GND", x: 10.2, y: 0 }],
+      [
+        line("M10.2 0V16M1.2 16h18M4.7 21h11M8.2 26h4", "currentColor"),
+        label(10.2, 33, "GND", { size: 7, fill: "currentColor" }),
+      ],
+    ),
   "wokwi-junction": () => drawing(GRID, GRID, [{ name: "J", x: 4.8, y: 4.8 }], circle(4.8, 4.8, 3.5, "#2e9e44")),
   "wokwi-text": text,
   "wokwi-logo": () => text({ text: "Wokwi" }),
