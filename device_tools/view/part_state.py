@@ -14,8 +14,10 @@ def part_state(part: Component) -> dict[str, Any]:
     if isinstance(part, Part):
         return part.read_appearance()
     assert isinstance(part, BoardPart)
-    pins = (part.pin(each.name) for each in part.board.pins if _LED_ROLES.intersection(each.roles))
-    return {"led": round(pin.net.waveform().average(part.now_ns), 2) for pin in pins}
+    for pin in part.board.pins:
+        if _LED_ROLES.intersection(pin.roles):
+            return {"led": round(part.pin(pin.name).net.waveform().average(part.now_ns), 2)}
+    return {}
 
 
 def part_controls(part: Component) -> dict[str, dict[str, Any]]:
