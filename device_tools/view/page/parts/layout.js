@@ -4,7 +4,8 @@ import { GRID } from "./svg.js";
 import { boundsOf, exitsOf, pinPosition } from "./wires.js";
 
 const FROM_BOARD = 7 * GRID;
-const BETWEEN_PARTS = 3 * GRID;
+const BETWEEN_PARTS = 2 * GRID;
+const ROOM_FOR_A_WIRE = 0.75 * GRID;
 const SEARCH_STEP = 2 * GRID;
 
 /** A connection's end, `part:pin`, as [part, pin]. */
@@ -59,6 +60,9 @@ function freePlace(box, way, taken) {
  */
 export function layOut(parts, connections) {
   const positions = new Map();
+  const hasPosition = ({ entry }) => entry.left !== undefined || entry.top !== undefined;
+  if ([...parts.values()].every(hasPosition)) return positions;
+  const links = linksOf(parts, connections);
   const placed = new Map();
   const taken = [];
   const boxOf = (id, left, top) => {
@@ -66,7 +70,10 @@ export function layOut(parts, connections) {
     return { left, top, width, height, rotate: Number(entry.rotate) || 0 };
   };
   const take = (id, box, way) => {
-    const gap = isBoard(parts.get(id).entry.type) ? FROM_BOARD : BETWEEN_PARTS;
+    const wires = links.filter((link) => link.id === id).length;
+    const gap = isBoard(parts.get(id).entry.type)
+      ? FROM_BOARD
+      : Math.min(FROM_BOARD, BETWEEN_PARTS + wires * ROOM_FOR_A_WIRE);
     placed.set(id, { box, way, gap });
     taken.push({ ...boundsOf(box), gap: gap - 1 });
   };
@@ -75,13 +82,11 @@ export function layOut(parts, connections) {
     take(id, box, way);
   };
   for (const [id, { entry }] of parts) {
-    if (entry.left !== undefined || entry.top !== undefined)
-      take(id, boxOf(id, Number(entry.left) || 0, Number(entry.top) || 0));
+    if (hasPosition({ entry })) take(id, boxOf(id, Number(entry.left) || 0, Number(entry.top) || 0));
   }
   const board = [...parts.keys()].find((id) => isBoard(parts.get(id).entry.type));
   if (board !== undefined && !placed.has(board)) place(board, boxOf(board, 0, 0));
 
-  const links = placed.size < parts.size ? linksOf(parts, connections) : [];
   while (placed.size < parts.size) {
     const open = links.filter((link) => !placed.has(link.id) && placed.has(link.otherId));
     const signals = open.filter((link) => !link.isSupply);
@@ -89,7 +94,7 @@ export function layOut(parts, connections) {
     const link = signals.find((each) => each.otherId !== board) ?? signals[0] ?? open[0];
     if (!link) {
       const id = [...parts.keys()].find((each) => !placed.has(each));
-      place(id, freePlace(boxOf(id, 0, 0), { x: 1, y: 0 }, taken));
+      place(id, freePlace(boxOf(id, 0, 0), { x: 0, y: 1 }, taken));
       continue;
     }
     const other = placed.get(link.otherId);

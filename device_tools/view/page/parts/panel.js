@@ -16,6 +16,7 @@ const WORDS = new Map(
     load: ["Load", "重量"],
     motion: ["Motion", "有人移动"],
     unixTime: ["Unix time", "Unix 时间"],
+    badChecksum: ["Bad checksum", "校验和出错"],
     accel: ["Acceleration", "加速度"],
     rotation: ["Rotation", "角速度"],
   }),
@@ -72,7 +73,7 @@ function slider(title, { least, most, whole, unit = "" }, send) {
   const step = whole ? 1 : isLogarithmic ? 0.02 : 10 ** Math.floor(Math.log10((max - min) / 100 || 1));
   const range = html("input", { type: "range", min, max, step, ariaLabel: title });
   const number = html("input", { type: "number", min: least, max: most, step: whole ? 1 : "any", ariaLabel: title });
-  range.style.cssText = "flex: 1; min-width: 4em";
+  range.style.cssText = "flex: 1; width: 4em";
   number.style.width = `${Math.max(5, 0.7 * String(most).length + 2)}em`;
   let isTyping = false;
   range.addEventListener("input", () => send(within(fromSlider(range.valueAsNumber))));
@@ -82,7 +83,7 @@ function slider(title, { least, most, whole, unit = "" }, send) {
     if (Number.isFinite(number.valueAsNumber)) send(within(number.valueAsNumber));
   });
   const row = html("label", {}, html("span", {}, title), range, number, unit === "detents" ? "" : unit);
-  row.style.cssText = "display: flex; flex: 1 0 100%; gap: 6px; align-items: center";
+  row.style.cssText = "display: flex; flex: 1 0 100%; flex-wrap: wrap; gap: 2px 6px; align-items: center";
   const show = (value) => {
     if (within(fromSlider(range.valueAsNumber)) !== value) range.value = toSlider(value);
     range.ariaValueText = `${value} ${unit}`;
