@@ -9,10 +9,10 @@ from typing import Protocol
 
 from simulator.cpu32.machine import Machine
 from simulator.cpu32.timeline import NEVER, TICKS_PER_SECOND
+from simulator.esp32.echo_filter import EchoFilter
 
 _ECHO_TICKS = TICKS_PER_SECOND // 50
 """Text that comes after so long a silence on both ports repeats nothing."""
-_MOST_UNMATCHED = 4096
 _LONGEST_LINE = 400
 _SETTLING_TICKS = TICKS_PER_SECOND // 500
 """A driver empties the FIFO just after it has enabled its interrupt. So input waits for this long."""
@@ -24,7 +24,7 @@ class Port(Protocol):
         """What firmware has written that has yet to leave."""
 
     def is_listening(self) -> bool:
-        """Whether its receive interrupt is enabled."""
+        """Whether its receive interrupt is enabled, and routed to a core. The ROM only enables it."""
 
     def take_input(self, backlog: bytearray, now: int) -> int:
         """Receives from the start of the backlog, and gives the time when it can take more."""
@@ -33,73 +33,43 @@ class Port(Protocol):
         """How long the first input takes to arrive."""
 
 
-class _Stream:
-    """One port's output."""
-
-    def __init__(self, port: Port) -> None:
-        self.port = port
-        self.unmatched = bytearray()
-        """What was shown from it, and has not come from the other port."""
-        self.held = bytearray()
-        """What is so far the start of a line that the other port has shown."""
-        self.has_printed = False
-
-
 class Console:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self.on_line: list[Callable[[str, int], None]] = []
         self.had_input = False
-        self._streams: dict[Port, _Stream] = {}
+        self._ports: list[Port] = []
+        self._printing: set[Port] = set()
+        """The ports on which the program has printed."""
+        self._echoes = EchoFilter()
         self._shown, self._line, self._backlog = bytearray(), bytearray(), bytearray()
         self._endings, self._alerts_when_idle = b"", False
         self._last_at = 0
-        self._may_poll = False
+        self._has_begun = self._may_poll = False
         self._receiver: Port | None = None
-        self._silence = machine.event(self._forget, lasting=True)
+        self._silence = machine.event(self._flush, lasting=True)
         self._input = machine.event(self._feed, lasting=True)
 
     def attach(self, port: Port) -> None:
         """UART0 comes first."""
-        self._streams[port] = _Stream(port)
+        self._ports.append(port)
 
     # Output
 
     def sent(self, port: Port, data: bytes, now: int) -> None:
         if now - self._last_at > _ECHO_TICKS:
-            self._forget(now)
+            self._flush(now)
         self._last_at = now
-        own = self._streams[port]
-        own.has_printed = True
-        other = next((each for each in self._streams.values() if each is not own and each.unmatched), None)
-        if other:
-            for byte in data:
-                self._match(own, other, byte, now)
-            self._silence.schedule(now + _ECHO_TICKS if own.held else NEVER)
-        else:
-            self._show(own, bytes(own.held) + data, now)
-        if self._alerts_when_idle and not self.unsent():
+        self._printing.add(port)
+        self._show(self._echoes.feed(self._ports.index(port), data), now)
+        self._silence.schedule(now + _ECHO_TICKS if self._echoes.is_holding else NEVER)
+        if self._alerts_when_idle and not any(each.unsent() for each in self._ports):
             self._machine.stop(now)
 
-    def _match(self, own: _Stream, other: _Stream, byte: int, now: int) -> None:
-        own.held.append(byte)
-        start = (b"\n" + other.unmatched).find(b"\n" + own.held)
-        if start < 0:
-            self._show(own, bytes(own.held), now)
-        elif byte == _NEWLINE or start + len(own.held) == len(other.unmatched):
-            del other.unmatched[: start + len(own.held)]
-            own.held.clear()
-            own.unmatched.clear()
+    def _flush(self, now: int) -> None:
+        self._show(self._echoes.flush(), now)
 
-    def _forget(self, now: int) -> None:
-        for each in self._streams.values():
-            self._show(each, bytes(each.held), now)
-            each.unmatched.clear()
-
-    def _show(self, stream: _Stream, data: bytes, now: int) -> None:
-        stream.held.clear()
-        stream.unmatched += data
-        del stream.unmatched[:-_MOST_UNMATCHED]
+    def _show(self, data: bytes, now: int) -> None:
         self._shown += data
         for byte in data:
             if byte in self._endings:
@@ -112,14 +82,9 @@ class Console:
                 self._line.append(byte)
 
     def unsent(self) -> bytes:
-        """About what is yet to be shown, of all that firmware has written."""
-        waiting = b""
-        for stream in self._streams.values():
-            text = bytes(stream.held) + stream.port.unsent()
-            others = (bytes(each.unmatched) for each in self._streams.values() if each is not stream)
-            if not any(text in each for each in (waiting, *others)):
-                waiting += text
-        return waiting
+        """What is yet to be shown, of all that firmware has written."""
+        echoes = self._echoes.copy()
+        return b"".join(echoes.feed(number, port.unsent()) for number, port in enumerate(self._ports))
 
     def unsent_lines(self) -> list[str]:
         return (self._line + self.unsent()).decode(errors="replace").splitlines()
@@ -135,14 +100,13 @@ class Console:
 
     def restart(self) -> None:
         """The chip boots. Input waits for the program."""
-        self._may_poll = self.had_input = False
+        self._has_begun = self.had_input = False
         self._receiver = None
 
     def program_began(self, *, may_poll: bool) -> None:
         """A program that may poll gets input although it has enabled no interrupt."""
-        self._may_poll = may_poll
-        for each in self._streams.values():
-            each.has_printed = False
+        self._has_begun, self._may_poll = True, may_poll
+        self._printing.clear()
 
     def queue_input(self, data: bytes, now: int) -> None:
         if data and not self._backlog:
@@ -152,10 +116,10 @@ class Console:
         self._backlog += data
 
     def _choose_receiver(self) -> Port | None:
-        streams = list(self._streams.values())
-        listening = [each for each in reversed(streams) if each.port.is_listening()]
-        polled = [*(each for each in streams if each.has_printed), *streams] if self._may_poll else []
-        return next((each.port for each in (*listening, *polled)), None)
+        ports = [each for each in reversed(self._ports) if each.is_listening()]
+        if self._may_poll:
+            ports += sorted(self._ports, key=lambda each: each not in self._printing)
+        return ports[0] if ports and self._has_begun else None
 
     def _feed(self, now: int) -> None:
         if self._receiver:

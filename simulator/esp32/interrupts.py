@@ -43,6 +43,9 @@ class CoreMatrix:
         if self.connected.value >> line & 1:
             self._core.set_line(line, self._high_counts[line] != 0)
 
+    def is_routed(self, source: int) -> bool:
+        return bool(self.connected.value >> self.lines[source] & 1)
+
     def drive_again(self) -> None:
         """For a core that was reset, and so has forgotten its lines."""
         for line in range(LINES):
@@ -52,6 +55,10 @@ class CoreMatrix:
 class Source:
     def __init__(self, halves: list[CoreMatrix], number: int) -> None:
         self._halves, self._number = halves, number
+
+    @property
+    def is_routed(self) -> bool:
+        return any(half.is_routed(self._number) for half in self._halves)
 
     @compiled
     def set(self, level: int) -> None:

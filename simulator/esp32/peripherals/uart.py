@@ -46,7 +46,7 @@ class Uart(Peripheral):
         super().__init__(soc, place)
         self._layout, register = layout, self.block.register
         self._tx, self._rx = Fifo(self, FIFO_BYTES), Fifo(self, FIFO_BYTES)
-        source = soc.interrupts.source(self.name)
+        source = self._source = soc.interrupts.source(self.name)
         self.flags = InterruptFlags(self, FlagOffsets(0x04, 0x08, 0x0C, 0x10), [(source, -1)])
         register(0x00, read=self._read_fifo, write=self._write_fifo)
         self.CLKDIV = register(0x14, 0x2B6)
@@ -224,7 +224,7 @@ class Uart(Peripheral):
         return b"" if self._shifting.value < 0 else bytes([self._shifting.value]) + self._tx.contents()
 
     def is_listening(self) -> bool:
-        return bool(self.flags.ENA.value & (RXFIFO_FULL | RXFIFO_TOUT))
+        return bool(self.flags.ENA.value & (RXFIFO_FULL | RXFIFO_TOUT)) and self._source.is_routed
 
     def input_ticks(self) -> int:
         return self.frame_ticks()

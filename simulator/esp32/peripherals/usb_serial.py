@@ -23,7 +23,8 @@ class UsbSerial(Peripheral):
         super().__init__(soc, place)
         register = self.block.register
         self._tx, self._rx = Fifo(self, PACKET_BYTES), Fifo(self, PACKET_BYTES)
-        self.flags = InterruptFlags(self, _FLAGS, [(soc.interrupts.source("USB_DEVICE"), -1)])
+        self._source = soc.interrupts.source("USB_DEVICE")
+        self.flags = InterruptFlags(self, _FLAGS, [(self._source, -1)])
         register(0x00, read=self._read_byte, write=self._write_byte)
         register(0x04, read=self._read_conf, write=self._write_conf, steady=True)
         register(_FLAGS.CLR, write=self._clear)
@@ -84,7 +85,7 @@ class UsbSerial(Peripheral):
         return b"" if self._packet.due.value == NEVER else self._tx.contents()
 
     def is_listening(self) -> bool:
-        return bool(self.flags.ENA.value & _OUT_RECV_PKT)
+        return bool(self.flags.ENA.value & _OUT_RECV_PKT) and self._source.is_routed
 
     def input_ticks(self) -> int:
         return _PACKET_TICKS

@@ -98,6 +98,13 @@ def test_text_on_both_ports_is_shown_once(usb_after_us):
     assert rig.run_ms(50).serial == b"one\r\none\r\n>>> "
 
 
+def test_text_that_one_port_has_shown_is_not_unsent_on_the_other():
+    rig = at_100k_baud(Esp32Rig(), UART0)
+    send(rig, UART0, b"first\nsecond\n")
+    send(rig, USB, b"first\nsec")
+    assert (rig.run_us(250).serial, rig.engine.unsent_bytes) == (b"first\nsec", 4)
+
+
 def test_other_text_on_the_two_ports_is_shown_whole():
     rig = at_100k_baud(Esp32Rig(), UART0)
     send(rig, UART0, b"value 1\n")
@@ -110,6 +117,7 @@ def test_other_text_on_the_two_ports_is_shown_whole():
 def test_input_goes_to_the_usb_port_when_firmware_listens_there():
     rig = Esp32Rig().run_us(1)
     rig.write(USB + 0x10, 4)
+    rig.write(0x600C2000 + 4 * 26, 5)
     rig.engine.write_serial(bytes(range(70)))
     packets = []
     for _ in range(2):
