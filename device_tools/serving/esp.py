@@ -47,6 +47,10 @@ class EspChip(ServedChip):
     def flash(self) -> bytes:
         return (self.engine and esp_flash_of(self.engine)) or bytes(self._flash.contents)
 
+    @property
+    def _runs_micropython(self) -> bool:
+        return bool(self.engine and EspFlash(self._layout, {0: self.flash}).micropython_version)
+
     def power_on(self) -> None:
         if self.engine:
             self.engine.reset()
@@ -109,12 +113,14 @@ class EspChip(ServedChip):
             self.send(f"{self._notice}\r\n".encode())
 
     def opened(self, *, has_lines: bool) -> None:
-        """A port without DTR and RTS has no other way to reset it."""
+        """A port without DTR and RTS has no other way to reset it. mpremote expects no reset."""
         self._has_lines = has_lines
         if self._is_in_reset:
             self.set_lines(dtr=False, rts=False)
-        if not has_lines:
-            self._download() if self._obstacle and not self._has_sketch else self.power_on()
+        if not has_lines and self._obstacle and not self._has_sketch:
+            self._download()
+        elif not (has_lines or self._runs_micropython):
+            self.power_on()
         self._tell_at = monotonic() + self.config.boot_wait_s
 
     def closed(self) -> None:
