@@ -33,7 +33,7 @@ _PC_IMPORT = re.compile(
     % rb"serial|argparse|subprocess|csv|tkinter|PyQt\d|PySide\d|matplotlib|numpy|pandas|cv2|flask|paho"
 )
 _TEST_IMPORT = re.compile(_IMPORT % rb"pytest|unittest|mock")
-_PC_MAIN = re.compile(rb"\A(?!.*(?:Arduino\.h|avr/)).*\bint\s+main\s*\(", re.DOTALL)
+_PC_MAIN = re.compile(rb"\A(?!.*(?:Arduino\.h|avr/|pico/|stm32|mbed\.h)).*\bint\s+main\s*\(", re.DOTALL)
 _INCLUDE = re.compile(rb'#\s*include\s*[<"](?:[^>"\n]*[/\\])?([^>"\n]+)')
 
 
@@ -202,10 +202,11 @@ def _is_board_script(file: Path) -> bool:
 
 def _may_run(script: Path, project: Path, tree: Tree) -> bool:
     """False where it is sure that running the project does not run this Python file."""
+    if (project / "project.abi").exists():
+        return True
     try:
-        loaded = load_project(project)
-        if loaded.aily or not loaded.micropython_start:
-            return bool(loaded.aily)
+        if not load_project(project).micropython_start:
+            return False
     except AilyLexError:
         return True
     return script.name.lower() in ENTRY_FILES or _is_named_in(project, script, tree)
