@@ -132,6 +132,7 @@ class SimulatedDevice:
                 if until.poll_ns and not until.pins:
                     self.circuit.run_until(next_ns)
                 is_met = self.circuit.run_until(next_ns, is_done)
+                self._raise_if_uncaught()
                 self._waited_ns = self.now_ns if is_met else next_ns
                 if is_met or next_ns == end_ns:
                     return is_met
