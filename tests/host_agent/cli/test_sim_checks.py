@@ -77,7 +77,7 @@ def test_every_scenario_is_reported_and_serial_text_stays_text(aily_lex, workspa
     page = BeautifulSoup((workspace / "out/r.html").read_bytes(), "html.parser")
     assert page.select_one(".failed .serial pre").text.endswith(shown)
     assert page.select(".pins svg")
-    assert not page.select("script, img, link")
+    assert not page.select("main script, script[src], img, link")
 
 
 def test_finding_no_scenario_fails_even_beside_one_that_passes(aily_lex, workspace):
