@@ -30,5 +30,8 @@ The machine's time is the circuit's: `at_ns = ticks // TICKS_PER_NS`. `machine.s
 return. The compiled module is cached for each chip, so compiled code must take what differs by board or by
 run from cells.
 
+Beside the peripherals, `Soc` (`soc.py`) has the flash and PSRAM chips, the console and the resets. `boot.py`
+and `panics.py` watch the firmware, to tell when its program begins and when it has failed.
+
 `tests/simulator/esp32/rig.py` runs a bare program in place of the ROM, or lets a test write registers itself.
 """

@@ -91,8 +91,9 @@ class Esp32Engine:
         return self._backtraces.position(self._backtraces.of_busy_core(self.soc.cores))
 
     def stuck(self) -> str | None:
-        """A hang in an interrupt handler is left to the firmware's own interrupt watchdog."""
         self._panics.check()
+        if self.started_ns is not None:
+            self._panics.check_for_hang()
         return None
 
     def floating_reads(self) -> Collection[str]:

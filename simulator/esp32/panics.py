@@ -16,6 +16,7 @@ from simulator.errors import FirmwareCrash, NotSimulated, SimulatorError
 from simulator.esp32.backtraces import Backtraces
 from simulator.esp32.panic_text import ABORT_TEXT, is_reason_for_abort, panic_in, without_colour
 from simulator.esp32.peripheral import unsimulated_message
+from simulator.esp32.peripherals.timer_group import TimerGroup
 from simulator.esp32.soc import Soc
 
 _READ, _WRITE, _CALL = "read from", "wrote to", "jumped to"
@@ -43,7 +44,15 @@ _LONGEST_ABORT_TEXT = 300
 _MOST_PANIC_LINES = 3
 _PANIC_TEXT_TICKS = TICKS_PER_SECOND // 50
 _REASON_TICKS = TICKS_PER_SECOND // 10
+_HANG_TICKS = TICKS_PER_SECOND // 10
 _HANDLER_TICKS = TICKS_PER_SECOND // 10_000
+
+
+def _is_masked(core: Core) -> bool:
+    """Whether it takes no interrupt of the lowest priority."""
+    if isinstance(core, Hart):
+        return core.threshold.value > 1 or not core.mstatus.value & riscv.MIE
+    return bool(core.cell(xtensa.PS).value & (xtensa.INTLEVEL | xtensa.EXCM))
 
 
 class Panics:
@@ -77,6 +86,18 @@ class Panics:
             self._read_line(line.strip(), self._soc.machine.now())
         if self._is_printing:
             self._raise_pending()
+
+    def check_for_hang(self) -> None:
+        """For a run that ends before ESP-IDF's interrupt watchdog does. Each tick of FreeRTOS feeds that."""
+        soc = self._soc
+        ticks = soc.peripheral("TIMG1", TimerGroup).watchdog.unfed_ticks(soc.machine.now())
+        masked = [core for core in soc.cores if not core.is_stalled.value and _is_masked(core)]
+        if ticks >= _HANG_TICKS and masked:
+            text = (
+                "The firmware hangs in an interrupt handler or a critical section, for "
+                f"{ticks * 1000 // TICKS_PER_SECOND} ms so far. The interrupt watchdog would reset the chip."
+            )
+            raise self._error(FirmwareCrash, text, self._backtraces.of_busy_core(masked))
 
     def _error(self, kind: type[SimulatorError], text: str, addresses: list[int]) -> SimulatorError:
         error = kind(text)

@@ -1,14 +1,12 @@
 """The ESP32-C3."""
 
 from functools import partial
-from typing import NoReturn
 
 from simulator.cpu32.machine import Machine
 from simulator.cpu32.memory_map import EXECUTE, READ, WRITE
 from simulator.cpu32.riscv.core import RiscV
-from simulator.errors import NotSimulated
 from simulator.esp32.chips import later, sources
-from simulator.esp32.peripheral import Inert, unsimulated_message
+from simulator.esp32.peripheral import Inert
 from simulator.esp32.peripherals import mmu, rtc_layouts, system, timer_group, uart
 from simulator.esp32.peripherals.cache import Cache
 from simulator.esp32.peripherals.efuse import Efuse
@@ -19,13 +17,7 @@ from simulator.esp32.peripherals.usb_serial import UsbSerial
 from simulator.esp32.spec import ChipSpec, Placement, Region, View
 
 _CYCLE_CSRS = (0x7E2, 0x802)
-_INERT_CSRS = (0x000, 0x7E0, 0x7E1, 0x800, 0x801)
-"""ustatus, which the ROM clears, and the cycle counter's settings."""
-_DEDICATED_GPIO_CSRS = (0x803, 0x804, 0x805)
-
-
-def _refuse_dedicated_gpio(now: int) -> NoReturn:
-    raise NotSimulated(unsimulated_message("dedicated GPIO"))
+_COUNTER_CONTROL_CSRS = (0x7E0, 0x7E1, 0x800, 0x801)
 
 
 class _Core(RiscV):
@@ -37,12 +29,8 @@ class _Core(RiscV):
 
 def _make_cores(machine: Machine) -> list[RiscV]:
     core = _Core(machine, 0x40000000, cycle_csrs=_CYCLE_CSRS)
-    for number in _INERT_CSRS:
+    for number in _COUNTER_CONTROL_CSRS:
         core.add_csr(number)
-    for number in _DEDICATED_GPIO_CSRS:
-        core.add_csr(
-            number, read=_refuse_dedicated_gpio, write=lambda value, now: _refuse_dedicated_gpio(now)
-        )
     return [core]
 
 

@@ -45,7 +45,7 @@ class TimerGroup(Peripheral):
         self.is_paused = self.state()
         self._timers = [_Timer(self, name, bit) for name, bit in bits.items() if name in _TIMERS]
         self._watchdog_flag = bits["WDT"]
-        self._watchdog = Watchdog(self, _WATCHDOG, self._watchdog_expired)
+        self.watchdog = Watchdog(self, _WATCHDOG, self._watchdog_expired)
         self.block.register(_WATCHDOG.CONFIG0, write=self._write_watchdog_config)
         self.WDTCONFIG1 = self.block.register(0x4C, 1 << 16, write=self._write_prescaler)
         self.RTCCALICFG = self.block.register(0x68, 0x13000 | _CALI_RDY, write=self._write_calibration)
@@ -78,16 +78,16 @@ class TimerGroup(Peripheral):
 
     @compiled
     def _clock_watchdog(self, now: int) -> None:
-        uses_xtal = self._watchdog.CONFIG0.value & self.layout.watchdog_use_xtal
-        self._watchdog.set_period(self.period(uses_xtal, max(self.WDTCONFIG1.value >> 16, 1)), now)
+        uses_xtal = self.watchdog.CONFIG0.value & self.layout.watchdog_use_xtal
+        self.watchdog.set_period(self.period(uses_xtal, max(self.WDTCONFIG1.value >> 16, 1)), now)
 
     @compiled
     def _write_watchdog_config(self, value: int, now: int) -> None:
-        self._watchdog.write_config(value, now)
+        self.watchdog.write_config(value, now)
         self._clock_watchdog(now)
 
     def _write_prescaler(self, value: int, now: int) -> None:
-        if self._watchdog.WPROTECT.value == watchdog.KEY:
+        if self.watchdog.WPROTECT.value == watchdog.KEY:
             self.WDTCONFIG1.value = value & ~1
             self._clock_watchdog(now)
 

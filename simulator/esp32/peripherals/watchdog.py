@@ -80,7 +80,16 @@ class Watchdog:
         counts = self.HOLD[stage] << (0 if stage else self._layout.first_stage_shift)
         self._event.schedule(self._counter.time_of(max(counts, 1), now))
 
+    def _action_of(self, stage: int) -> int:
+        bits = self._layout.action_bits
+        return self.CONFIG0.value >> 31 - (stage + 1) * bits & (1 << bits) - 1
+
+    def unfed_ticks(self, now: int) -> int:
+        """How long it has counted towards an interrupt."""
+        is_due_to_interrupt = self._action_of(self._stage.value) == INTERRUPT
+        return self._counter.at(now) * self._period.value if is_due_to_interrupt else 0
+
     def _expire(self, now: int) -> None:
-        stage, bits = self._stage.value, self._layout.action_bits
+        stage = self._stage.value
         self._begin((stage + 1) % _STAGES, now)
-        self._act(self.CONFIG0.value >> 31 - (stage + 1) * bits & (1 << bits) - 1, now)
+        self._act(self._action_of(stage), now)

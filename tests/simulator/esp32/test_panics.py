@@ -85,6 +85,15 @@ def test_talk_of_a_panic_is_none():
     assert rig.engine.stuck() is None
 
 
+def test_a_hang_with_interrupts_masked_fails_the_end_of_a_run_before_the_watchdog_does():
+    main = """REG(0x6002004C) = 40000 << 16; REG(0x60020050) = 600; REG(0x60020048) = 1u << 31 | 1 << 29;
+      for (;;) {}"""
+    rig = Esp32Rig("esp32-c3", c3_program(main))
+    assert rig.run_ms(90).engine.stuck() is None
+    with pytest.raises(FirmwareCrash, match=r"hangs in an interrupt handler .* for 119 ms"):
+        rig.run_ms(30).engine.stuck()
+
+
 def xtensa(source):
     return Esp32Rig("esp32", Rom([(0x40000400, assemble(source, 0x40000400)[0])]))
 
