@@ -32,6 +32,12 @@
 #include "rom/ets_sys.h"
 #include "stdlib_noniso.h"
 
+// On the chip, newlib's stdio.h brings these in from sys/types.h.
+typedef unsigned char u_char;
+typedef unsigned short u_short, ushort;
+typedef unsigned int u_int, uint;
+typedef unsigned long u_long, ulong;
+
 #define PI 3.1415926535897932384626433832795
 #define HALF_PI 1.5707963267948966192313216916398
 #define TWO_PI 6.283185307179586476925286766559

@@ -4,7 +4,8 @@
 
 void setup() {
   Serial.begin(115200);
-  Serial.printf("swapped %x\n", htons(0x1234));
+  ushort swapped = htons(0x1234);
+  Serial.printf("swapped %lx\n", (ulong)swapped);
   Serial.printf("wrong pin %d\n", SD.begin(17));
   SD.begin(5);
   SD.mkdir("/logs");
