@@ -33,7 +33,9 @@ def bundle(entry: Path) -> str:
         return key
 
     main = add(entry)
-    return f'(() => {{\n"use strict";\nconst modules = {{}};\n{"".join(scripts.values())}return {main};\n}})()'
+    return (
+        f'(() => {{\n"use strict";\nconst modules = {{}};\n{"".join(scripts.values())}return {main};\n}})()'
+    )
 
 
 def script_element(script: str) -> str:
