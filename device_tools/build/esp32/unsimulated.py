@@ -13,7 +13,7 @@ _HEADERS = re.compile(
     r"(?:driver|soc|hal|rom|freertos|lwip|mbedtls|xtensa|riscv|esp32\w*|esp_\w+|class|netinet|arpa)/.+\.h"
     r"|(?:esp_\w+|esp32-hal-[\w-]+|nvs\w*|mqtt_client|mdns|cJSON|sdmmc_cmd|ulp\w*|netdb|cbuf|base64|core_version"
     r"|libb64/\w+|BLE\w+|BluetoothSerial|BT\w+|SimpleBLE|SD|SD_MMC|SPIFFS|FFat|FS|vfs_api|Update|HTTPUpdate\w*"
-    r"|ArduinoOTA|ESPmDNS|DNSServer|AsyncUDP|NetBIOS|ETH|PPP|Network(?:Client|Server|Udp|ClientSecure)?"
+    r"|HWCDC|ArduinoOTA|ESPmDNS|DNSServer|AsyncUDP|NetBIOS|ETH|PPP|Network(?:Client|Server|Udp|ClientSecure)?"
     r"|WiFi(?:AP|STA|Scan|Generic|Type|Udp|UDP|Prov|Server)|ESP32_NOW\w*|ESP_(?:I2S|SR)|I2S|USB(?:HID\w*|CDC|MSC)?"
     r"|RMaker\w*|Insights|Zigbee|Matter|OThreadCLI|FunctionalInterrupt|(?:MD5|SHA1|HEX)Builder|uri/Uri\w+)\.h"
 )

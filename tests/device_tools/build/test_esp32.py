@@ -60,7 +60,8 @@ def test_what_the_simulator_lacks_is_told_from_mistakes(errors_of):
 
 
 @pytest.mark.parametrize(
-    ("header", "is_real"), [("BLEDevice.h", True), ("driver/twai.h", True), ("Mine.h", False)]
+    ("header", "is_real"),
+    [("BLEDevice.h", True), ("driver/twai.h", True), ("HWCDC.h", True), ("Mine.h", False)],
 )
 def test_a_missing_header_is_the_cores_or_a_librarys(errors_of, header, is_real):
     assert errors_of(f"#include <{header}>\n{EMPTY}") == [(1, header if is_real else None)]
