@@ -1,15 +1,29 @@
-"""Runs a MicroPython program of the test's own in a circuit."""
+"""Runs a MicroPython program of the test's own in a circuit.
 
+If AILY_LEX_TEST_MICROPYTHON names a folder of images from micropython.org, the programs for an ESP32, C3 or
+S3 run on those instead, on the chip engine. See docs/micropython.md.
+"""
+
+import os
+import re
 from contextlib import ExitStack, closing
+from pathlib import Path
 from textwrap import dedent
 
+from device_tools.device import Until
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import find_board
+from simulator.boards.micropython_ports import port_of
 from simulator.boards.pico import PICO
 from simulator.circuit.diagram import parse_diagram
 from simulator.engines import install_micropython
 from simulator.parts.assemble import assemble
-from tests.circuits import Running, diagram_text
+from tests.circuits import MS, Running, diagram_text
+
+IMAGES = os.environ.get("AILY_LEX_TEST_MICROPYTHON")
+_BOOTED = b"booted\r\n"
+_BOOT_MS = 3000
+_BOOT_BANNER = re.compile(r"(ets [A-Z]|ESP-ROM:).*?entry 0x\w+\s+", re.DOTALL)
 
 
 class Board(Running):
@@ -29,6 +43,29 @@ class Board(Running):
         return self.run_ms(after_ms).serial.read(cursor)
 
 
+class RealBoard(Board):
+    """Runs a real image. What it has printed is counted from where its program starts."""
+
+    def boot(self, build: str, files: dict[str, bytes]) -> None:
+        images = list(Path(IMAGES).glob(f"{build}-*.bin"))
+        assert len(images) == 1, f"{IMAGES} must hold one file named {build}-*.bin."
+        mark = b"print('%s')\n" % _BOOTED.strip()
+        boot = (
+            mark + files["boot.py"] if "boot.py" in files else b"__import__('os').remove('boot.py')\n" + mark
+        )
+        self.flash(images[0], micropython=Program({**files, "boot.py": boot}))
+        is_booted = Until(lambda: _BOOTED in self.serial.read(), serial_endings=b"\n")
+        assert self.wait(_BOOT_MS * MS, is_booted)
+        self.lines_from = self.serial.read().index(_BOOTED) + len(_BOOTED)
+
+    def said(self, after_ms: float = 100) -> list[str]:
+        """Allows for the time that a chip takes to compile, to write its flash and to restart."""
+        is_at_prompt = Until(lambda: self.serial.read().endswith(b">>> "), serial_endings=b" ")
+        self.wait(round((after_ms + _BOOT_MS) * MS), is_at_prompt)
+        text = self.serial.read(self.lines_from).replace(_BOOTED, b"").decode(errors="replace")
+        return _BOOT_BANNER.sub("", text).partition("MicroPython v1")[0].splitlines()
+
+
 class Boards(ExitStack):
     """The `micropython` fixture. `parts` and `wires` are as for `diagram_text`."""
 
@@ -38,9 +75,12 @@ class Boards(ExitStack):
         text = diagram_text(parts or {}, wires, name)
         if name != board:
             text = text.replace(PICO.part_types[0], board)
-        device = self.enter_context(closing(Board(assemble(parse_diagram(text), find_board(name)))))
-        sources = {"main.py": main, **(files or {})}
-        install_micropython(
-            device.board, Program({name: dedent(text).encode() for name, text in sources.items()})
-        )
+        circuit, port = assemble(parse_diagram(text), find_board(name)), port_of(find_board(name).mcu)
+        sources = {name: dedent(text).encode() for name, text in {"main.py": main, **(files or {})}.items()}
+        if IMAGES and port.is_esp32:
+            device = self.enter_context(closing(RealBoard(circuit)))
+            device.boot(port.build, sources)
+        else:
+            device = self.enter_context(closing(Board(circuit)))
+            install_micropython(device.board, Program(sources))
         return device

@@ -9,7 +9,7 @@ import __main__
 import _console
 import _program
 import micropython
-from _host import call, facts, handlers, native_os, replace, report, traceback_of
+from _host import call, facts, handlers, native_os, remove, replace, report, traceback_of
 
 VERSION = "MicroPython v1.27.0 on 2025-12-09"
 _scheduled = 0
@@ -49,6 +49,8 @@ def _adapt():
     replace(sys, "stdin", _console.stdin)
     replace(sys, "stdout", _console.stdout)
     replace(sys, "stderr", _console.stdout)
+    remove(sys, "atexit")
+    remove(sys, "exc_info")
     replace(builtins, "input", _console.input)
     replace(micropython, "schedule", _schedule)
     replace(micropython, "kbd_intr", _console.set_interrupt_byte)
@@ -59,6 +61,8 @@ def _adapt():
         sys.modules["u" + name] = __import__(name)
     if facts["port"] == "rp2":
         __import__("_match")
+    else:
+        sys.modules["umachine"] = __import__("_umachine")
     sys.argv.clear()
     sys.path[:] = ["", "/.frozen", "/lib"]
     __main__.__dict__.clear()

@@ -88,7 +88,10 @@ stdin, stdout = _Text(), _Text()
 
 
 def edit_line(prompt, line=b"", history=()):
-    """The line that is typed after `line`, or the number of the control key that ended it."""
+    """The line that is typed after `line`, or the number of the control key that ended it.
+
+    As on a chip, what is not ASCII is dropped.
+    """
     global _ends_in_return
     write(prompt + line)
     recalled = len(history)
@@ -101,8 +104,6 @@ def edit_line(prompt, line=b"", history=()):
         if byte == 3 or (1 <= byte <= 5 and not line):
             return byte
         if byte in (8, 127) and line:
-            while line[-1] & 0xC0 == 0x80 and len(line) > 1:
-                line = line[:-1]
             line = line[:-1]
             write(b"\b\x1b[K")
         elif byte == 27:
@@ -111,7 +112,7 @@ def edit_line(prompt, line=b"", history=()):
                 recalled += step
                 write(b"\b" * len(line) + b"\x1b[K" + history[recalled])
                 line = history[recalled]
-        elif byte == 9 or (byte >= 32 and byte != 127):
+        elif byte == 9 or 32 <= byte < 127:
             typed = b"    " if byte == 9 else bytes((byte,))
             line += typed
             write(typed)

@@ -1,7 +1,8 @@
 """What every stub builds on: calls to the simulator, waits and callbacks.
 
 Only this file and _boot.py know which build of the interpreter they run on. Each jump in a stub costs
-virtual time, so the busy paths have few.
+virtual time, so the busy paths have few. A parameter whose name starts with an underscore is one that a chip
+takes by position only.
 """
 
 import builtins
@@ -40,6 +41,11 @@ def call(name, *arguments):
     reply = _call(dumps((name, arguments, 0)), "")
     if reply:
         return _unpack(loads(reply))
+
+
+def tell(name, *arguments):
+    """As `call`, for one with no result and no error. It has no jump, so it takes no time."""
+    _call(dumps((name, arguments, 0)), "")
 
 
 def send(name, data, *arguments):
@@ -147,6 +153,11 @@ def replace(module, name, value):
     """In a built-in module."""
     _replacements.append(value)
     call("core.replace", id(module.__dict__), id(name), id(value))
+
+
+def remove(module, name):
+    """From a built-in module."""
+    call("core.remove", id(module.__dict__), id(name))
 
 
 def add_methods(kind, methods):

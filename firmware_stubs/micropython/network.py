@@ -95,8 +95,10 @@ class WLAN:
                 call("wifi.leave")
         return self._own("active")
 
-    def deinit(self):
-        self.active(False)
+    if not IS_ESP32:
+
+        def deinit(self):
+            self.active(False)
 
     def connect(self, ssid=None, key=None, *, bssid=None, security=None, auth=None, channel=None):
         if IS_ESP32 and not (security is auth is channel is None):

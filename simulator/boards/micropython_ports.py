@@ -79,6 +79,8 @@ class Port:
     """The total and the largest new split that `micropython.mem_info()` shows, without PSRAM."""
     absent_modules: tuple[str, ...]
     """Those that another board's firmware has. From the manifests and mpconfigport.h."""
+    stack_bytes: int = 56_000
+    """Of the simulated interpreter, in which a call takes about 380 bytes."""
     absent_pins: range = range(0)
     named_pins: Mapping[str, int] = field(default_factory=dict)
     radio_pins: range = range(0)
@@ -104,6 +106,8 @@ _ESP32 = Port(
     uart_pins={0: (1, 3), 1: (10, 9), 2: (17, 16)},
     heap_areas_bytes=(56_000, 110_592),
     absent_modules=("aioble", "lwip"),
+    # The real firmware goes 48 to 67 calls deep. This allows a few more, for the stubs' own.
+    stack_bytes=24_500,
 )
 _PICO = Port(
     "rp2",
@@ -143,7 +147,7 @@ _BY_MCU = {
         spi_pins={1: (6, 7, 2)},
         uart_pins={0: (21, 20), 1: (10, 9)},
         heap_areas_bytes=(64_000, 114_688),
-        absent_pins=range(14, 18),
+        absent_pins=range(14, 20),
     ),
     "esp32s3": replace(
         _ESP32,
@@ -153,7 +157,7 @@ _BY_MCU = {
         i2c_pins={0: (9, 8), 1: (9, 8)},
         spi_pins={1: (12, 11, 13), 2: (36, 35, 37)},
         uart_pins={0: (43, 44), 1: (10, 9), 2: (None, None)},
-        heap_areas_bytes=(64_000, 188_352),
+        heap_areas_bytes=(64_000, 163_840),
         absent_pins=range(26, 33),
     ),
     "rp2040": _PICO,

@@ -134,18 +134,24 @@ class _StreamWaiters:
 _io_queue = _StreamWaiters()
 
 
+class _Sleep:
+    """It can be awaited. As on a board, it is no coroutine, so it cannot be a task."""
+
+    def __init__(self, at_ms):
+        self._at_ms = at_ms
+
+    def __iter__(self):
+        _schedule(cur_task, ticks_diff(self._at_ms, ticks_ms()))
+        yield
+
+
 def sleep_ms(t):
     # As on a board, the time counts from the call and not from the await.
-    return _sleep_until(ticks_add(ticks_ms(), max(0, t)))
+    return _Sleep(ticks_add(ticks_ms(), max(0, t)))
 
 
 def sleep(t):
     return sleep_ms(int(t * 1000))
-
-
-def _sleep_until(at_ms):
-    _schedule(cur_task, ticks_diff(at_ms, ticks_ms()))
-    yield
 
 
 def create_task(coro):

@@ -12,6 +12,8 @@ from ._uart import UART
 PWRON_RESET, WDT_RESET = 1, 3
 _MISSING = ("I2S", "I2CTarget", "USBDevice", "bootloader", "mem8", "mem16", "mem32")
 if _host.IS_ESP32:
+    # As in MicroPython 1.26 to 1.28, `from machine import *` gives none of these names.
+    __all__ = ()
     HARD_RESET, DEEPSLEEP_RESET, SOFT_RESET = 2, 4, 5
     SLEEP, DEEPSLEEP = 2, 4
     PIN_WAKE, EXT0_WAKE, EXT1_WAKE, TIMER_WAKE, TOUCHPAD_WAKE, ULP_WAKE = 2, 2, 3, 4, 5, 6

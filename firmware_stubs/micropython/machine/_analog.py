@@ -18,8 +18,8 @@ class ADC:
         if facts["mcu"] == "esp32":
             WIDTH_9BIT, WIDTH_10BIT, WIDTH_11BIT = 9, 10, 11
 
-        def __init__(self, pin, *, atten=None):
-            self._number = call("analog.open", number_of(pin), True)
+        def __init__(self, _pin, *, atten=None):
+            self._number = call("analog.open", number_of(_pin), True)
             self.init(atten=atten)
 
         def init(self, *, atten=None):
@@ -47,6 +47,9 @@ class ADC:
 
         def read_uv(self):
             return call("analog.read_microvolts", self._number, self._attenuation)
+
+        def __repr__(self):
+            return "ADC(Pin(%d), atten=%d)" % (self._number, self._attenuation)
 
     else:
         CORE_TEMP = 4
@@ -78,16 +81,24 @@ class TouchPad:
 
 
 class PWM:
-    def __init__(self, pin, *arguments, **options):
-        self._number = number_of(pin)
+    _is_active = False
+
+    def __init__(self, _pin, *arguments, **options):
+        self._number = number_of(_pin)
         PWM.init(self, *arguments, **options)
 
     def init(self, freq=None, *, duty=None, duty_u16=None, duty_ns=None, invert=None, lightsleep=None):
         if not (IS_ESP32 or duty is lightsleep is None):
             raise TypeError("extra keyword arguments given")
-        self._number = call("pwm.start", self._number, freq)
-        unit, value = ("duty_ns", duty_ns) if duty is None else ("duty", duty)
-        unit, value = (unit, value) if duty_u16 is None else ("duty_u16", duty_u16)
+        unit = value = None
+        # The last of these wins, and a negative one counts as not given.
+        for name, given in (("duty", duty), ("duty_ns", duty_ns), ("duty_u16", duty_u16)):
+            if given is not None and given >= 0:
+                unit, value = name, given
+        if IS_ESP32 and unit == "duty_ns" and not self._is_active:
+            raise RuntimeError("PWM is inactive")
+        self._number = call("pwm.start", self._number, freq, not self._is_active)
+        self._is_active = True
         call("pwm.apply", self._number, unit, value, invert)
 
     def _access(self, unit, value):
@@ -95,25 +106,26 @@ class PWM:
             return call("pwm.get", self._number, unit)
         call("pwm.apply", self._number, unit, value, None)
 
-    def freq(self, value=None):
-        return self._access("freq", value)
+    def freq(self, _value=None):
+        return self._access("freq", _value)
 
-    def duty_u16(self, value=None):
-        return self._access("duty_u16", value)
+    def duty_u16(self, _value=None):
+        return self._access("duty_u16", _value)
 
-    def duty_ns(self, value=None):
-        return self._access("duty_ns", value)
+    def duty_ns(self, _value=None):
+        return self._access("duty_ns", _value)
 
     if IS_ESP32:
 
-        def duty(self, value=None):
-            return self._access("duty", value)
+        def duty(self, _value=None):
+            return self._access("duty", _value)
 
     def deinit(self):
+        self._is_active = False
         call("pwm.stop", self._number)
 
     def __repr__(self):
-        return "PWM(Pin(%d))" % self._number
+        return call("pwm.describe", self._number)
 
 
 call("core.add_static_class", id(PWM))

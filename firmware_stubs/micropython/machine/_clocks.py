@@ -11,13 +11,13 @@ class Timer:
     ONE_SHOT, PERIODIC = 0, 1
     _key = None
 
-    def __new__(cls, id=-1, **options):
-        call("clock.check_timer", id)
+    def __new__(cls, _id=-1, **options):
+        call("clock.check_timer", _id)
         made = object.__new__(cls)
-        return made if id < 0 or cls is not Timer else _timers.setdefault(id, made)
+        return made if _id < 0 or cls is not Timer else _timers.setdefault(_id, made)
 
-    def __init__(self, id=-1, **options):
-        self._id = id
+    def __init__(self, _id=-1, **options):
+        self._id = _id
         if options:
             Timer.init(self, **options)
 

@@ -1,6 +1,6 @@
 """Pins."""
 
-from _host import IS_ESP32, call, call_hard, handlers, latches, levels, refuse
+from _host import IS_ESP32, call, call_hard, handlers, latches, levels, refuse, tell
 
 _UNSET = object()
 _pins = {}
@@ -31,8 +31,10 @@ class _Irq:
         if self._trigger and not call_hard(self._handler, self._pin):
             self.trigger(0)
 
-    def flags(self):
-        return self._flags
+    if not IS_ESP32:
+
+        def flags(self):
+            return self._flags
 
     def trigger(self, trigger=None):
         before = self._trigger
@@ -63,13 +65,15 @@ class Pin:
     _MODES[OPEN_DRAIN] = "open"
     _PULLS = {PULL_UP: "up", PULL_DOWN: "down", -1: None}
 
-    def __new__(cls, id=None, *arguments, **options):
+    def __new__(cls, _id=None, *arguments, **options):
         if cls is not Pin:
             return object.__new__(cls)
-        return _pins.setdefault(_find(id), object.__new__(cls))
+        if _id is None:
+            raise TypeError("function missing 1 required positional arguments")
+        return _pins.setdefault(_find(_id), object.__new__(cls))
 
-    def __init__(self, id, *arguments, **options):
-        self._number = _find(id)
+    def __init__(self, _id, *arguments, **options):
+        self._number = _find(_id)
         if arguments or options:
             self.init(*arguments, **options)
 
@@ -81,25 +85,25 @@ class Pin:
         level = None if value is None else bool(value)
         call("pins.init", self._number, self._MODES[mode], self._PULLS.get(pull, ""), level)
 
-    def value(self, level=_UNSET):
-        if level is _UNSET:
+    def value(self, _level=_UNSET):
+        if _level is _UNSET:
             level = levels[self._number]
             return level if level < 2 else call("pins.read", self._number)
-        if latches[self._number] != bool(level):
-            call("pins.write", self._number, bool(level))
+        if latches[self._number] != bool(_level):
+            tell("pins.write", self._number, bool(_level))
 
     __call__ = value
 
     def on(self):
         if not latches[self._number]:
-            call("pins.write", self._number, 1)
+            tell("pins.write", self._number, 1)
 
     def off(self):
         if latches[self._number]:
-            call("pins.write", self._number, 0)
+            tell("pins.write", self._number, 0)
 
     def toggle(self):
-        call("pins.toggle", self._number)
+        tell("pins.toggle", self._number)
 
     def _irq(self, handler, trigger, hard):
         key = "pin%d" % self._number
@@ -114,6 +118,9 @@ class Pin:
         return irq
 
     if IS_ESP32:
+
+        class board:
+            """The generic firmware names no pins."""
 
         def init(self, mode=None, pull=-1, *, value=None, drive=None, hold=None):
             if hold:

@@ -8,14 +8,15 @@ from ._pin import number_of
 
 _POLL_REQUEST, _READABLE, _WRITABLE = 3, 1, 4
 _ANY_AMOUNT = 1 << 20
+_SIZES_AND_TIMES = ("rxbuf", "txbuf", "timeout", "timeout_char")
 
 
 class UART(io.IOBase):
     INV_TX, INV_RX, RTS, CTS = (32, 4, 1, 2) if IS_ESP32 else (1, 2, 2, 1)
     IRQ_RX, IRQ_RXIDLE, IRQ_BREAK = 1, 64, 512
 
-    def __init__(self, id, *arguments, **options):
-        self._id = id
+    def __init__(self, _id, *arguments, **options):
+        self._id = _id
         self._settings = {"baudrate": 115_200, "bits": 8, "parity": None, "stop": 1, "tx": None, "rx": None}
         self._settings.update(rts=None, cts=None, txbuf=256, rxbuf=256, invert=0, flow=0)
         self._settings.update(timeout=0, timeout_char=0)
@@ -28,6 +29,7 @@ class UART(io.IOBase):
         settings.update(zip(framing, arguments), **options)
         if settings["invert"] or settings["flow"]:
             refuse("a UART with inverted lines or flow control")
+        call("uart.check", self._id, *[settings[name] for name in _SIZES_AND_TIMES])
         lines = [number_of(settings["tx"]), number_of(settings["rx"])]
         call("uart.open", self._id, *[settings[name] for name in framing], lines)
         # A read waits for at least as long as the next character takes.

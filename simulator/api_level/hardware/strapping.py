@@ -14,7 +14,7 @@ _FLASH_VOLTAGE_PINS = {"esp32": 12, "esp32s2": 45}
 
 
 def check_strapping_pins(board: Board, outsides: Mapping[int, Outside]) -> None:
-    """Raises FirmwareCrash if the circuit overcomes the weak pull of such a pin. The keys are GPIO numbers."""
+    """Raises FirmwareCrash if the circuit overcomes the weak pull of such a pin, by GPIO number."""
     for number, outside in outsides.items():
         if number == _BOOT_MODE_PINS.get(board.mcu) and outside.pulled_up_volts < LOW_SHARE * board.volts:
             level, effect = "low", "waits for an upload"

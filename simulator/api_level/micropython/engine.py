@@ -46,7 +46,7 @@ class MicroPythonEngine(ApiLevelEngine):
         self.due_restart: Cause | None = None
         """An alarm sets it, and the program's next call or wait ends in that reset."""
         self.powered_at_ns = self.booted_at_ns = start_ns
-        self._shown_as, self._origins = program.shown_as, program.origins
+        self.program = program
         self._runtime: Runtime | None = None
         self.resets = Resets(self)
         self._noted: set[str] = set()
@@ -100,8 +100,10 @@ class MicroPythonEngine(ApiLevelEngine):
             if not path.startswith(FOLDER):
                 name = None if function == "<module>" else function
                 is_own = not path.startswith("<")
-                origin = self._origins.get(line) if path == "main.py" else None
-                locations.append(Location(0, name, self._shown_as.get(path, path), line, is_own, origin))
+                origin = self.program.origins.get(line) if path == "main.py" else None
+                locations.append(
+                    Location(0, name, self.program.shown_as.get(path, path), line, is_own, origin)
+                )
         return Position(tuple(locations)) if locations else None
 
     def place(self, error: SimulatorError, position: Position | None = None) -> SimulatorError:

@@ -9,7 +9,7 @@ from simulator.api_level.micropython.unsimulated import MODULES
 
 FOLDER = ".frozen"
 _STUBS = Path(firmware_stubs.__file__).parent / "micropython"
-_ALSO_WITH_U = ("socket", "ssl", "bluetooth", "cryptolib")
+_ALSO_WITH_U = ("socket", "bluetooth", "cryptolib", "websocket")
 """_boot.py sees to the names that would find a built-in module."""
 
 

@@ -20,7 +20,6 @@ MOST_BUDGET_NS = 50_000_000
 MOST_QUEUED = 8
 """MICROPY_SCHEDULER_DEPTH on both ports."""
 TICKS_MASK = 2**30 - 1
-_STACK_LIMIT_BYTES = 56_000
 _TRACEBACK_OFFSET = 8
 
 
@@ -75,7 +74,7 @@ class Runtime:
         """The addresses of those objects in the program's heap."""
         self._dispatcher, self._keyboard_interrupt = dispatcher, keyboard_interrupt
         self._words[binary.NATIVE_NAME] = native_name
-        self.interpreter.set_word(binary.STACK_LIMIT, _STACK_LIMIT_BYTES)
+        self.interpreter.set_word(binary.STACK_LIMIT, self.port.stack_bytes)
         self.heap.separate_areas()
 
     # For host calls

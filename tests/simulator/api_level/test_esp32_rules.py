@@ -2,6 +2,8 @@
 
 import pytest
 
+IMPORTS = "from machine import ADC, PWM, Pin, lightsleep, wake_reason\nimport esp32, time"
+
 
 @pytest.fixture(params=["sketch", "micropython"])
 def start(request, lab, micropython):
@@ -10,7 +12,7 @@ def start(request, lab, micropython):
     def start(board, sketch, python, includes=""):
         if request.param == "sketch":
             return lab.start({}, "", f"delay(10); {sketch}", "delay(1000);", includes, board=board)
-        program = f"from machine import *\nimport esp32, time\ntime.sleep_ms(10)\n{python}\ntime.sleep(99)"
+        program = f"{IMPORTS}\ntime.sleep_ms(10)\n{python}\ntime.sleep(99)"
         return micropython.start(program, board=board)
 
     start.is_sketch = request.param == "sketch"

@@ -34,6 +34,7 @@ if _host.facts["mcu"] != "esp32c3":
 
 class NVS:
     def __init__(self, namespace):
+        _host.call("nvs.check_name", namespace)
         self._namespace = namespace
 
     def set_i32(self, key, value):

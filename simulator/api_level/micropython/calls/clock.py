@@ -66,14 +66,8 @@ class Calls(HostCalls):
     def check_timer(self, number: int) -> None:
         if number != -1 and not self.port.is_esp32:
             raise ValueError("Timer doesn't exist")
-        timers = ESP_CHIPS[self.engine.board.mcu].timers if self.port.is_esp32 else 0
-        if number < 0 and self.port.is_esp32:
-            self.engine.note(
-                "The timer {place} has no number from 0 to "
-                f"{timers - 1}. It runs here, but fails on an ESP32 with MicroPython 1.25 to 1.28."
-            )
-        if number >= timers:
-            raise ValueError(f"Timer({number}) doesn't exist, there are only {timers} hardware timers")
+        if self.port.is_esp32 and number not in range(ESP_CHIPS[self.engine.board.mcu].timers):
+            raise ValueError("invalid Timer number")
 
     def start_timer(self, key: str, repeats: int, period: int, tick_hz: int, freq: float | None) -> None:
         if (tick_hz if freq is None else freq) <= 0:

@@ -20,6 +20,18 @@ _LOCKED_HEAP_HINT = (
     ". A handler with hard=True cannot make a float, a text, a list or any other object. "
     "Leave that to micropython.schedule(), or take hard=True away."
 )
+_IMPORT_ALL_HINT = (
+    ". On an ESP32 with MicroPython 1.26 to 1.28, `from machine import *` gives none of its names. "
+    "List them, as in `from machine import Pin, PWM`."
+)
+_ESP32_HINTS = {
+    "ValueError: invalid Timer number": (
+        ". Give the timer a number from 0 to 3, or to 1 on a C3. MicroPython 1.25 to 1.28 reject -1."
+    ),
+    "RuntimeError: PWM is inactive": (
+        ". deinit() makes it so, and PWM(pin, duty_ns=...) fails too: call duty_ns() afterwards."
+    ),
+}
 
 
 def not_simulated(name: str) -> NotSimulated:
@@ -49,6 +61,12 @@ class Calls(HostCalls):
         """Changes a built-in module's dictionary, which is read-only to the program."""
         table = self._table(names)
         table[2 * table[::2].tolist().index(name) + 1] = value
+
+    def remove(self, names: int, name: int) -> None:
+        """From a built-in module's dictionary. A copy of the first entry takes its place."""
+        table = self._table(names)
+        place = 2 * table[::2].tolist().index(name)
+        table[place : place + 2] = table[:2]
 
     def renumber_errors(self, names: int, codes: int, name_by_code: dict[str, str]) -> None:
         # A small integer is stored doubled, plus one.
@@ -155,6 +173,10 @@ class Calls(HostCalls):
                 f". The heap of {self.port.build} has {sum(areas) // 1024} KiB, "
                 f"and no object can be larger than {max(areas) // 1024} KiB."
             )
+        if self.port.is_esp32 and message in _ESP32_HINTS:
+            return _ESP32_HINTS[message]
+        if self.port.is_esp32 and message.startswith("NameError") and self._imports_all_of_machine():
+            return _IMPORT_ALL_HINT
         for name in self.port.absent_modules:
             if message == f"ImportError: no module named '{name}'":
                 return (
@@ -162,6 +184,9 @@ class Calls(HostCalls):
                     "If it is a library, copy it into the project's lib folder."
                 )
         return ""
+
+    def _imports_all_of_machine(self) -> bool:
+        return any(b"from machine import *" in each for each in self.engine.program.files.values())
 
     def uncaught(self, traceback: bytes) -> None:
         text = traceback.decode(errors="replace")

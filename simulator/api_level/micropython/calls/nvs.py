@@ -11,6 +11,12 @@ class Calls(HostCalls):
     def setup(self) -> None:
         self._partition: nvs.Partition = self.engine.kept.setdefault("nvs", nvs.Partition(PAGES))
 
+    def check_name(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError("can't convert to str implicitly")
+        if name and not nvs.is_name(name):
+            raise OSError(-4361, "ESP_ERR_NVS_KEY_TOO_LONG")
+
     def set_blob(self, data: bytes, namespace: str, key: str) -> None:
         self._set(namespace, key, nvs.BLOB, data)
 
@@ -30,12 +36,9 @@ class Calls(HostCalls):
             raise OSError(-4354, "ESP_ERR_NVS_NOT_FOUND")
 
     def _set(self, namespace: str, key: str, kind: int, value: bytes) -> None:
-        if not (isinstance(namespace, str) and isinstance(key, str)):
-            raise TypeError("can't convert to str implicitly")
+        self.check_name(key)
         if not (namespace and key):
             raise OSError(-4358, "ESP_ERR_NVS_INVALID_NAME")
-        if not (nvs.is_name(namespace) and nvs.is_name(key)):
-            raise OSError(-4361, "ESP_ERR_NVS_KEY_TOO_LONG")
         write_ns = self._partition.put(namespace, key, kind, value)
         if write_ns is None:
             raise OSError(-4357, "ESP_ERR_NVS_NOT_ENOUGH_SPACE")

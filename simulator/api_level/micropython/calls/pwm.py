@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from simulator.api_level.hardware import ledc
 from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.api_level.micropython.ledc_timing import DUTY_BITS, Timing, nearest, timing_for
 from simulator.boards.esp32_chips import ESP_CHIPS
-from simulator.engine import Drive
+from simulator.engine import OUTPUT_DRIVES
 
 _SECOND_NS = 10**9
 _FULL = {"duty": 1023, "duty_u16": 65_535}
 _BITS = {"duty": 10, "duty_u16": 16}
+_ESP32_FULL = 1 << DUTY_BITS
 _ESP32_USUAL_HZ, _ESP32_MOST_HZ = 5000, 40_000_000
 _PICO_LEAST_HZ = 8
 
@@ -32,6 +34,7 @@ class Calls(HostCalls):
         count = ESP_CHIPS[self.engine.board.mcu].ledc.channels if self.port.is_esp32 else 0
         self._ledc = ledc.make_channels(ledc.Channel, count)
         self._ledc_by_pin: dict[int, ledc.Channel] = {}
+        self._timings: dict[int, Timing] = {}
 
     def close(self) -> None:
         for number in self._channels:
@@ -41,7 +44,8 @@ class Calls(HostCalls):
         """On the Pico, the pins of a slice share their frequency."""
         return number if self.port.is_esp32 else number >> 1 & 7
 
-    def start(self, pin: pins.PinId, frequency_hz: int | None) -> int:
+    def start(self, pin: pins.PinId, frequency_hz: int | None, is_new: bool) -> int:
+        """A new object starts at half duty on an ESP32, even if another one drives its pin."""
         number = self._pins.number(pin)
         if self.port.is_esp32 and number not in self._running():
             if self.engine.gpios[number].facts.is_input_only:
@@ -49,9 +53,11 @@ class Calls(HostCalls):
             if len(self._running()) >= len(self._ledc):
                 raise RuntimeError(f"out of PWM channels:{len(self._ledc)}")
             self._set_frequency(number, _ESP32_USUAL_HZ if frequency_hz is None else frequency_hz)
-            self._channels[number] = _Channel(("duty_u16", 32_768))
+            is_new = True
         elif frequency_hz is not None:
             self._set_frequency(number, frequency_hz)
+        if is_new and self.port.is_esp32:
+            self._channels[number] = _Channel(("duty_u16", _ESP32_FULL // 2))
         self._channels.setdefault(number, _Channel())
         self._pins.take(number)
         return number
@@ -61,7 +67,7 @@ class Calls(HostCalls):
         if unit == "freq" and value is not None:
             self._set_frequency(number, value)
         elif unit and value is not None:
-            most = _FULL.get(unit) or self._period_ns(number) or value
+            most = _FULL.get(unit) or self._full_ns(number) or value
             if not 0 <= value <= most and (self.port.is_esp32 or unit == "duty_ns"):
                 esp32_text = f"{unit} must be from 0 to {most}" + " ns" * (unit == "duty_ns")
                 raise ValueError(esp32_text if self.port.is_esp32 else "duty larger than period")
@@ -74,20 +80,35 @@ class Calls(HostCalls):
 
     def get(self, number: int, unit: str) -> int:
         duty = self._active(number).duty
+        if self.port.is_esp32:
+            return self._read_back(number, unit)
         if unit == "freq":
             return self._frequencies_hz.get(self._counter(number), 0)
         if duty and duty[0] == unit:
             return duty[1]
-        if self.port.is_esp32 and unit in _BITS:
-            return min(_FULL[unit], int(self._share(number) * 2 ** _BITS[unit]))
-        return round(self._share(number) * (_FULL.get(unit) or self._period_ns(number)))
+        return round(self._share(number) * (_FULL.get(unit) or self._full_ns(number)))
+
+    def _read_back(self, number: int, unit: str) -> int:
+        """What an ESP32's timer made of the setting."""
+        duty = min(self._ledc_duty(number), _FULL["duty_u16"])
+        if unit == "duty_ns":
+            return nearest(duty * _SECOND_NS, self._frequencies_hz[number] * _ESP32_FULL)
+        return self._timings[number].frequency_hz if unit == "freq" else duty >> DUTY_BITS - _BITS[unit]
+
+    def describe(self, number: int) -> str:
+        channel = self._channels[number]
+        if not (self.port.is_esp32 and channel.is_on and channel.duty):
+            return f"PWM(Pin({number}))"
+        settings = ", ".join(f"{unit}={self.get(number, unit)}" for unit in ("freq", channel.duty[0]))
+        return f"PWM(Pin({number}), {settings}{', invert=True' * channel.is_inverted})"
 
     def stop(self, number: int) -> None:
-        self._channels[number].is_on = False
+        channel = self._channels[number]
+        channel.is_on = False
         if held := self._ledc_by_pin.pop(number, None):
             held.timer = None
         if self._pins.setting(number).mode == "taken":
-            self.engine.gpios[number].set_drive(Drive.LOW)
+            self.engine.gpios[number].set_drive(OUTPUT_DRIVES[self.port.is_esp32 and channel.is_inverted])
 
     def _running(self) -> list[int]:
         return [number for number, channel in self._channels.items() if channel.is_on]
@@ -101,7 +122,9 @@ class Calls(HostCalls):
         if self.port.is_esp32:
             if not 1 <= frequency_hz <= _ESP32_MOST_HZ:
                 raise ValueError("frequency must be from 1Hz to 40MHz")
+            timing = timing_for(self.engine.board.mcu, frequency_hz)
             self._take_ledc_channel(number, frequency_hz)
+            self._timings[number] = timing
         elif not _PICO_LEAST_HZ <= frequency_hz <= self.port.clock_hz // 2:
             raise ValueError("freq too small" if frequency_hz < _PICO_LEAST_HZ else "freq too large")
         self._frequencies_hz[self._counter(number)] = frequency_hz
@@ -118,20 +141,29 @@ class Calls(HostCalls):
             raise RuntimeError(f"out of PWM timers:{len(timers)}")
         self._ledc_by_pin[number], channel.timer, timer.frequency_hz = channel, timer, frequency_hz
 
-    def _period_ns(self, number: int) -> int:
+    def _full_ns(self, number: int) -> int:
+        """The period that was asked for."""
         frequency_hz = self._frequencies_hz.get(self._counter(number))
-        if not frequency_hz:
-            return 0
-        return ledc.period_ns(frequency_hz) if self.port.is_esp32 else round(_SECOND_NS / frequency_hz)
+        return nearest(_SECOND_NS, frequency_hz) if frequency_hz else 0
+
+    def _ledc_duty(self, number: int) -> int:
+        """In 16 bits."""
+        unit, value = self._channels[number].duty or ("duty", 0)
+        if unit in _BITS:
+            duty = ledc.high_counts(value, _BITS[unit]) << DUTY_BITS - _BITS[unit]
+        else:
+            duty = max(nearest(value * _ESP32_FULL * self._frequencies_hz[number], _SECOND_NS), value > 0)
+        return self._timings[number].rounded(min(duty, _ESP32_FULL))
 
     def _share(self, number: int) -> float:
+        if self.port.is_esp32:
+            return self._ledc_duty(number) / _ESP32_FULL
         unit, value = self._channels[number].duty or ("duty", 0)
-        if self.port.is_esp32 and unit in _BITS:
-            return ledc.high_counts(value, _BITS[unit]) / (1 << _BITS[unit])
-        return min(1, value / (_FULL.get(unit) or self._period_ns(number) or 1))
+        return min(1, value / (_FULL.get(unit) or self._full_ns(number) or 1))
 
     def _output(self, number: int) -> None:
-        channel, period_ns = self._channels[number], self._period_ns(number)
+        channel = self._channels[number]
+        period_ns = self._timings[number].period_ns if self.port.is_esp32 else self._full_ns(number)
         if self._pins.setting(number).mode == "taken":
             high_ns = round(period_ns * self._share(number))
             high_ns = period_ns - high_ns if channel.is_inverted else high_ns

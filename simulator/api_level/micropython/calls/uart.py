@@ -5,6 +5,8 @@ from simulator.api_level.hardware.uart import Framing, Uart
 from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.host_calls import HostCalls
 
+_ESP32_FIFO_BYTES, _USUAL_BUFFER_BYTES = 128, 256
+
 
 class Calls(HostCalls):
     def setup(self) -> None:
@@ -13,6 +15,15 @@ class Calls(HostCalls):
     def close(self) -> None:
         for number in tuple(self._ports):
             self.stop(number)
+
+    def check(self, number: int, rxbuf: int, txbuf: int, _timeout_ms: int, _between_ms: int) -> None:
+        """The bridge checks that each is a whole number."""
+        if not self.port.is_esp32:
+            return
+        if number == 0 and any(0 <= each != _USUAL_BUFFER_BYTES for each in (rxbuf, txbuf)):
+            raise ValueError("REPL UART buffer size is fixed")
+        if 0 <= rxbuf <= _ESP32_FIFO_BYTES or 0 < txbuf <= _ESP32_FIFO_BYTES:
+            raise OSError(1, "ESP_FAIL")
 
     def open(
         self,

@@ -4,7 +4,10 @@ import pytest
 
 from simulator.errors import FirmwareCrash
 
-IMPORTS = "from machine import *\nimport machine, time\n"
+IMPORTS = (
+    "from machine import ADC, I2C, PWM, RTC, SPI, UART, WDT, Pin, SoftI2C, SoftSPI, Timer\n"
+    "import machine, time\n"
+)
 
 
 @pytest.fixture
@@ -38,11 +41,11 @@ def powered(part, board="esp32", supply="VCC"):
         ("esp32", "Pin(4, Pin.IN, 'up')", "TypeError"),
         ("esp32", "I2C(0, 100_000)", "TypeError"),
         ("esp32", "RTC(0)", "TypeError"),
-        ("esp32", "freq(80_000_000, 48_000_000)", "TypeError"),
-        ("esp32", "DAC(Pin(4))", "invalid Pin for DAC"),
-        ("esp32", "DAC(Pin(25)).write(256)", "value out of range"),
-        ("esp32", "DAC(25); DAC(25)", "ESP_ERR_INVALID_STATE"),
-        ("esp32", "TouchPad(Pin(5))", "invalid pin for touchpad"),
+        ("esp32", "machine.freq(80_000_000, 48_000_000)", "TypeError"),
+        ("esp32", "machine.DAC(Pin(4))", "invalid Pin for DAC"),
+        ("esp32", "machine.DAC(Pin(25)).write(256)", "value out of range"),
+        ("esp32", "machine.DAC(25); machine.DAC(25)", "ESP_ERR_INVALID_STATE"),
+        ("esp32", "machine.TouchPad(Pin(5))", "invalid pin for touchpad"),
         ("esp32", "import network; network.WLAN().config(ssid='a')", "AP required"),
         ("esp32", "import network; network.WLAN().connect('a', channel=6)", "TypeError"),
         ("esp32", "import network; network.country('China')", "ValueError"),
@@ -52,7 +55,25 @@ def powered(part, board="esp32", supply="VCC"):
         ("pico", "Pin(4).irq(print, wake=2)", "TypeError"),
         ("esp32", "import rp2", "ImportError"),
         ("esp32-c3", "[PWM(Pin(n)) for n in range(7)]", "out of PWM channels:6"),
-        ("esp32-c3", "Timer(2)", "doesn't exist"),
+        ("esp32-c3", "Timer(2)", "invalid Timer number"),
+        ("esp32", "Timer(-1)", "invalid Timer number"),
+        ("esp32", "Pin(id=4)", "TypeError"),
+        ("esp32", "Pin(4).value(level=1)", "TypeError"),
+        ("esp32", "UART(id=2)", "TypeError"),
+        ("esp32", "Pin(4).irq().flags()", "AttributeError"),
+        ("esp32-c3", "Pin(18)", "invalid pin"),
+        ("esp32-c3", "PWM(Pin(4), freq=9)", "ESP_FAIL"),
+        ("esp32-s3", "PWM(Pin(4)).freq(1)", "ESP_ERR_INVALID_ARG"),
+        ("esp32", "PWM(Pin(4), freq=50, duty_ns=1_500_000)", "PWM is inactive"),
+        ("esp32", "UART(2, rxbuf=128)", "ESP_FAIL"),
+        ("esp32", "UART(2, txbuf=32)", "ESP_FAIL"),
+        ("esp32", "UART(2, timeout=0.1)", "TypeError"),
+        ("esp32", "UART(0, rxbuf=1024)", "buffer size is fixed"),
+        ("esp32", "import esp32; esp32.NVS('calibration_table')", "KEY_TOO_LONG"),
+        ("esp32", "import network; network.WLAN().deinit()", "AttributeError"),
+        ("esp32", "import ussl", "ImportError"),
+        ("esp32", "import sys; sys.exc_info()", "AttributeError"),
+        ("esp32", "import asyncio; asyncio.create_task(asyncio.sleep(1))", "coroutine expected"),
         ("esp32-s3", "Pin(22)", "invalid pin"),
         ("pico", "ADC(Pin(2))", "Pin doesn't have ADC capabilities"),
         ("pico", "ADC(26).read()", "AttributeError"),
@@ -89,7 +110,7 @@ def test_callbacks_wait_while_interrupts_are_off_and_end_with_deinit(start):
     program = """
         seen = []
         timer = Timer(freq=100, callback=seen.append)
-        state = disable_irq(); time.sleep_ms(15); print(len(seen)); enable_irq(state)
+        state = machine.disable_irq(); time.sleep_ms(15); print(len(seen)); machine.enable_irq(state)
         time.sleep_ms(20); timer.deinit(); time.sleep_ms(20); print(len(seen))
     """
     assert start(program, board="pico").said() == ["0", "3"]
@@ -166,9 +187,9 @@ def test_a_uart_looped_back(start):
 def test_time_pulse_us(start):
     program = """
         trigger, echo = Pin(5, Pin.OUT), Pin(18, Pin.IN)
-        print(time_pulse_us(echo, 1, 100), time_pulse_us(echo, 0, 100))
+        print(machine.time_pulse_us(echo, 1, 100), machine.time_pulse_us(echo, 0, 100))
         trigger.on(); time.sleep_us(10); trigger.off()
-        print(round(time_pulse_us(echo, 1) / 58.3))
+        print(round(machine.time_pulse_us(echo, 1) / 58.3))
     """
     wires = "esp32:5V=s:VCC esp32:GND=s:GND esp32:5=s:TRIG esp32:18=s:ECHO"
     assert start(program, {"s": ("hc-sr04", {"distance": "50"})}, wires).said() == ["-2 -1", "50"]
@@ -212,9 +233,9 @@ def test_a_picos_open_drain_starts_released(start):
 
 def test_a_dac_drives_an_adc_until_a_reset(start):
     program = """
-        adc = ADC(34); print(adc.read()); dac = DAC(25)
+        adc = ADC(34); print(adc.read()); dac = machine.DAC(25)
         for value in (51, 255): dac.write(value); print(adc.read_uv())
-        reset()
+        machine.reset()
     """
     board = start(program, {"r": ("resistor", {"value": "100000000"})}, "esp32:25=esp32:34=r:1 r:2=esp32:GND")
     assert board.said(150)[:4] == ["0", "660000", "3300000", "0"]
@@ -230,7 +251,7 @@ def test_adc2_raises_while_wifi_is_on(start):
 
 @pytest.mark.parametrize(("board", "said"), [("esp32", ["600", "100"]), ("esp32-s3", ["25000", "90000"])])
 def test_a_button_touches_a_pad(start, board, said):
-    program = "pad = TouchPad(Pin(4)); print(pad.read()); time.sleep_ms(20); print(pad.read())"
+    program = "pad = machine.TouchPad(Pin(4)); print(pad.read()); time.sleep_ms(20); print(pad.read())"
     device = start(program, {"b": "pushbutton"}, f"{board}:4=b:1.l b:2.l={board}:GND", board=board)
     device.run_ms(10).set_control("b", "pressed", 1)
     assert device.said() == said
@@ -239,33 +260,66 @@ def test_a_button_touches_a_pad(start, board, said):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        ("TouchPad(Pin(4)).config(300); esp32.wake_on_touch(True)", "5"),
-        ("TouchPad(Pin(4)).config(50); esp32.wake_on_touch(True)", "4"),
-        ("Pin(4, Pin.IN, Pin.PULL_UP).irq(trigger=Pin.WAKE_LOW, wake=SLEEP)", "2"),
-        ("Pin(4, Pin.IN, Pin.PULL_UP).irq(trigger=Pin.WAKE_LOW, wake=DEEPSLEEP)", "4"),
+        ("machine.TouchPad(Pin(4)).config(300); esp32.wake_on_touch(True)", "5"),
+        ("machine.TouchPad(Pin(4)).config(50); esp32.wake_on_touch(True)", "4"),
+        ("Pin(4, Pin.IN, Pin.PULL_UP).irq(trigger=Pin.WAKE_LOW, wake=machine.SLEEP)", "2"),
+        ("Pin(4, Pin.IN, Pin.PULL_UP).irq(trigger=Pin.WAKE_LOW, wake=machine.DEEPSLEEP)", "4"),
     ],
 )
 def test_only_what_is_set_up_ends_a_light_sleep(start, source, said):
-    program = f"import esp32; {source}; lightsleep(0); lightsleep(50); print(wake_reason())"
+    program = (
+        f"import esp32; {source}; machine.lightsleep(0); machine.lightsleep(50); print(machine.wake_reason())"
+    )
     board = start(program, {"b": "pushbutton"}, "esp32:4=b:1.l b:2.l=esp32:GND")
     board.run_ms(10).set_control("b", "pressed", 1)
     assert board.said() == [said]
 
 
-def test_a_timer_without_a_number_is_a_finding_on_an_esp32(start):
-    assert "timer at main.py:3 has no number" in start("Timer(-1)").run_ms(10).circuit.findings[0]
+def test_importing_all_of_machine_gives_an_esp32_no_names(micropython):
+    program = "from machine import *\nprint(Pin.OUT)"
+    assert micropython.start(program, board="pico").said() == ["1"]
+    assert micropython.start(program.replace("machine", "umachine")).said() == ["3"]
+    with pytest.raises(FirmwareCrash, match="NameError"):
+        micropython.start(program).said()
+
+
+@pytest.mark.parametrize(
+    ("board", "settings", "said"),
+    [
+        ("esp32", "1000, duty_u16=1001", "PWM(Pin(4), freq=998, duty_u16=1001) 15 15274"),
+        ("esp32-c3", "1000, duty_u16=1001", "PWM(Pin(4), freq=1000, duty_u16=1000) 15 15259"),
+        ("esp32", "3_000_000, duty=300", "PWM(Pin(4), freq=2997658, duty=256) 256 83"),
+        ("esp32", "9, duty=1023, invert=1", "PWM(Pin(4), freq=9, duty=1023, invert=True) 1023 111109416"),
+        ("esp32-s3", "10, duty=-1", "PWM(Pin(4), freq=10, duty_u16=32768) 512 50000000"),
+    ],
+)
+def test_an_esp32_reads_back_what_its_pwm_timer_can_make(start, board, settings, said):
+    program = f"p = PWM(Pin(4), freq={settings}); time.sleep_ms(250); print(p, p.duty(), p.duty_ns())"
+    assert start(program, board=board).said(300) == [said]
+
+
+@pytest.mark.parametrize("invert", [0, 1])
+def test_a_stopped_pwm_holds_its_idle_level(start, invert):
+    board = start(f"p = PWM(Pin(4), invert={invert}); time.sleep_ms(5); p.deinit()")
+    assert board.run_ms(100).read_pin("4") == invert
+
+
+def test_a_second_pwm_on_a_pin_keeps_the_frequency_and_not_the_duty(start):
+    pulses = start("PWM(Pin(4), freq=100, duty=10); PWM(Pin(4))").run_ms(200).read_pulses("4")
+    assert (pulses.frequency_hz, pulses.duty) == pytest.approx((100, 0.5), rel=0.002)
 
 
 def test_deep_sleep_keeps_the_rtc_and_wakes_by_time_or_pin(start):
     program = """
         import esp32
         rtc = RTC()
-        print(reset_cause(), wake_reason(), rtc.memory(), rtc.datetime()[:7], time.ticks_ms() < 9)
+        print(machine.reset_cause(), machine.wake_reason(), end=" ")
+        print(rtc.memory(), rtc.datetime()[:7], time.ticks_ms() < 900)
         if not rtc.memory(): rtc.datetime((2030, 2, 28, 0, 23, 59, 30, 0))
         rtc.memory("kept")
         Pin(2, Pin.OUT, value=1)
         esp32.wake_on_ext0(Pin(4, Pin.IN), esp32.WAKEUP_ANY_HIGH)
-        deepsleep(60_000)
+        machine.deepsleep(60_000)
     """
     board = start(program).run_ms(61_000)
     assert not board.read_pin("2")

@@ -17,7 +17,9 @@ def test_a_patch_that_does_not_match_is_an_error():
         Binary(read_interpreter()).replace(54, b"no such code", b"")
 
 
-@pytest.mark.parametrize(("board", "fits", "too_large"), [("esp32", 105, 115), ("pico", 190, 230)])
+@pytest.mark.parametrize(
+    ("board", "fits", "too_large"), [("esp32", 105, 115), ("esp32-s3", 155, 165), ("pico", 190, 230)]
+)
 def test_an_object_must_fit_one_area_of_the_heap(micropython, board, fits, too_large):
     assert micropython.start(f"print(len(bytes({fits}_000)))", board=board).said() == [f"{fits}000"]
     with pytest.raises(FirmwareCrash, match=r"MemoryError.*no object can be larger than \d+ KiB"):
@@ -203,3 +205,15 @@ def test_a_reading_that_adc2_cannot_make_raises(micropython, board, pin, error):
     program = f"import machine, network\nnetwork.WLAN().active(True)\nmachine.ADC({pin}).read()"
     with pytest.raises(FirmwareCrash, match=f"OSError.*ESP_ERR_{error}"):
         micropython.start(program, board=board).said()
+
+
+def test_an_esp32s_calls_go_about_as_deep_as_on_the_chip(micropython):
+    program = """
+        import machine
+        def descend(left):
+            return descend(left - 1) if left else machine.ADC(34).read() >= 0
+        print(descend(%d))
+    """
+    assert micropython.start(program % 45).said() == ["True"]
+    with pytest.raises(FirmwareCrash, match="maximum recursion"):
+        micropython.start(program % 75).said()

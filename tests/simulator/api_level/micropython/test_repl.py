@@ -31,10 +31,10 @@ def test_ctrl_c_is_data_once_it_is_turned_off(micropython):
 
 
 @pytest.mark.parametrize("ending", [b"\r", b"\n", b"\r\n"])
-def test_input(micropython, ending):
+def test_input_takes_only_ascii(micropython, ending):
     board = micropython.start("print([input('? '), input()])")
-    board.write_serial("你好\b".encode() + ending + b"b" + ending)
-    assert board.said()[-1] == r"['\u4f60', 'b']"
+    board.write_serial("a你好c\b".encode() + ending + b"b" + ending)
+    assert board.said()[-1] == "['a', 'b']"
 
 
 def test_the_friendly_repl(micropython):

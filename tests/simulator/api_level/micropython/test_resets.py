@@ -4,7 +4,7 @@ import pytest
 
 from simulator.errors import FirmwareCrash
 
-IMPORTS = "from machine import *; import time\n"
+IMPORTS = "from machine import RTC, WDT, WDT_RESET, lightsleep, reset, reset_cause; import time\n"
 
 
 def test_a_watchdog_reset_is_a_finding_with_its_line(micropython):

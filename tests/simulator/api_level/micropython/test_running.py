@@ -32,8 +32,9 @@ def test_an_exception_that_ends_a_task_nobody_awaits_fails_the_run(micropython):
     program = """
         import asyncio
         async def measure(): 1 / 0
+        async def main(): await asyncio.sleep(5)
         asyncio.create_task(measure())
-        asyncio.run(asyncio.sleep(5))
+        asyncio.run(main())
     """
     with pytest.raises(FirmwareCrash, match="ZeroDivisionError") as caught:
         micropython.start(program).run_ms(100)
@@ -118,7 +119,7 @@ def test_a_program_that_goes_too_far_fails_cleanly(micropython, program, error):
     [
         ("esp32", "import _thread; _thread.start_new_thread(print, ())", "_thread.start_new_thread"),
         ("esp32", "from ubluetooth import BLE; BLE()", "bluetooth.BLE"),
-        ("esp32", "from machine import *; SDCard()", "machine.SDCard"),
+        ("esp32", "from machine import SDCard; SDCard()", "machine.SDCard"),
         ("pico", "import rp2; rp2.asm_pio(set_init=rp2.PIO.OUT_LOW)", "rp2.PIO"),
         ("pico", "import machine; machine.mem32[0] = 1", "machine.mem32"),
     ],
