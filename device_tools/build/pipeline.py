@@ -17,7 +17,7 @@ from device_tools.build.esp32 import core_version, unsimulated
 from device_tools.build.esp32.partitions import with_partitions
 from device_tools.build.esp32.target import esp32_target
 from device_tools.build.esp32.variant import sketch_board
-from device_tools.build.libraries import LibraryIndex
+from device_tools.build.library_search import library_index
 from device_tools.build.linker import Linked, TooLarge, archive, build_core, link, link_name
 from device_tools.build.locations import Locations, find_locations
 from device_tools.build.outside.boards import needs_outside_builder
@@ -198,29 +198,11 @@ class _Build:
         self._project = project
         self._context = context
         self._sketch = Sketch(project.code, context.encoding)
-        homes = [locations.sketchbook, *context.target.platforms, *locations.ides, locations.data]
-        if context.target.is_wasm:
-            # The Arduino IDE's own libraries, such as SD and Servo, are not for this chip.
-            homes = [*context.target.platforms, locations.sketchbook]
-        installed = [home / "libraries" for home in homes] + project.spare_library_folders
         self._declared = readable(project)
-        ignored = project.environment.values("lib_ignore") if project.environment else []
-        packaged = project.aily.packaged_libraries if project.aily else []
         generated = project.code.tabs[0] if project.generated else None
-        for path in filter(None, [*packaged, generated]):
-            context.confinement.trust_library(path)
-        linked = [
-            (project.folder / each.source).resolve() for each in self._declared if each.kind == "folder"
-        ]
-        self._index = LibraryIndex(
-            project.libraries,
-            project.library_folders,
-            installed,
-            context.confinement,
-            linked=[*linked, *packaged],
-            ignored=[each.text for each in ignored],
-            architecture=context.target.architecture,
-        )
+        if generated:
+            context.confinement.trust_library(generated)
+        self._index = library_index(project, context.target, locations, context.confinement)
         units = [self._sketch.for_scanning()] if project.code.tabs else []
         self._copies = _sketches_saved_as_c(project) if context.target.is_wasm else []
         units += [Unit(source, is_own=True) for source in project.code.sources if source not in self._copies]

@@ -52,9 +52,14 @@ def plan_binary(file: Path, job: Job) -> EspPlan:
     return plan_image(read_binary(file), file, job)
 
 
+def unpadded(data: bytes) -> bytes:
+    """A merged image from its bootloader on. Before that, flash is erased or, in some dumps, zero."""
+    return data.lstrip(ERASED + b"\0")
+
+
 def plan_image(data: bytes, file: Path, job: Job) -> EspPlan:
     """As `plan_binary`, for an image that was made from `file`."""
-    padding = len(data) - len(data.lstrip(ERASED))
+    padding = len(data) - len(unpadded(data))
     try:
         image = read_image(data[padding:])
         layout = image.layout

@@ -3,12 +3,12 @@
 from itertools import islice
 from pathlib import Path
 
-from device_tools.build.libraries import LibraryIndex
+from device_tools.build.library_search import library_index
 from device_tools.build.locations import find_locations
 from device_tools.build.target import select_target
 from device_tools.errors import LibraryError
 from device_tools.project import Project
-from device_tools.project.requirements import key_of_name, readable
+from device_tools.project.requirements import key_of_name
 from device_tools.support.snapshot import read_source
 from device_tools.support.sources import headers_in
 from device_tools.toolchain.confinement import Confinement
@@ -50,26 +50,12 @@ class _Libraries:
         locations = find_locations()
         with project.board.placing_errors():
             target = select_target(project.board.text, locations, known=bool(project.board.place))
-        homes = [locations.sketchbook, *target.platforms, *locations.ides, locations.data]
-        if target.is_wasm:
-            homes = [*target.platforms, locations.sketchbook]
         self._cores = target.core_folders
         self.confinement = Confinement(project.job, target.platforms)
         self._packages = project.aily.packages.libraries if project.aily else []
-        packaged = project.aily.packaged_libraries if project.aily else []
-        for folder in (*packaged, *(each.folder for each in self._packages)):
-            self.confinement.trust_library(folder)
-        linked = [
-            (project.folder / each.source).resolve() for each in readable(project) if each.kind == "folder"
-        ]
-        self._index = LibraryIndex(
-            project.libraries,
-            project.library_folders,
-            [home / "libraries" for home in homes] + project.spare_library_folders,
-            self.confinement,
-            linked=[*linked, *packaged],
-            architecture=target.architecture,
-        )
+        for package in self._packages:
+            self.confinement.trust_library(package.folder)
+        self._index = library_index(project, target, locations, self.confinement)
 
     def header(self, name: str) -> Path | None:
         if not name.lower().endswith(_HEADERS):

@@ -5,7 +5,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from device_tools.flash.esp_plan import EspPlan, listed_files, plan_flasher_args, plan_image, read_binary
+from device_tools.flash.esp_plan import (
+    EspPlan,
+    listed_files,
+    plan_flasher_args,
+    plan_image,
+    read_binary,
+    unpadded,
+)
 from device_tools.simulate.esp_files import find_bootloader, find_rom
 from device_tools.support.project_files import find_file, require_inside
 from simulator.boards.catalog import Board, find_board
@@ -100,7 +107,7 @@ def _plan(file: Path, job: Job) -> tuple[EspPlan, list[Path]]:
         stem = stem.removesuffix(ending)
     elves = [file.with_name(f"{stem}.elf"), file]
     with _naming(file):
-        image = read_image(data.lstrip(ERASED))
+        image = read_image(unpadded(data))
         _require_simulated(image.layout.chip)
         if flash := _booting_alone(data, image, file):
             return EspPlan(image.layout, flash.regions), elves
@@ -115,7 +122,7 @@ def _plan(file: Path, job: Job) -> tuple[EspPlan, list[Path]]:
 
 def _booting_alone(data: bytes, image: Image, file: Path) -> EspFlash | None:
     """A program that the ROM starts with no partition table, such as NuttX, Zephyr or a bare one."""
-    layout, program = image.layout, data.lstrip(ERASED)
+    layout, program = image.layout, unpadded(data)
     flash = EspFlash(layout, {layout.bootloader: program})
     if flash.table or len(data) - len(program) > layout.bootloader or not is_loaded_by_rom(image):
         return None

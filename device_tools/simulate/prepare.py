@@ -19,6 +19,7 @@ from device_tools.simulate.given_firmware import given_file, require_one_choice
 from device_tools.support.project_files import Setting, find_file
 from simulator.api_level.micropython.program import VERSION, Program
 from simulator.boards.catalog import DEFAULT_BOARD, Board
+from simulator.boards.esp32_variants import DOIT_DEVKIT
 from simulator.circuit.diagram import Diagram
 from simulator.engines import import_engine, install_micropython
 from simulator.errors import InputError
@@ -201,7 +202,9 @@ def _from_project(project: Project, build_target: BuildTarget | None, *, prebuil
         f"{project.board.place}: the board '{project.board.text}' is not simulated, so the diagram's "
         f"{drawn.title} was used. Its chip and default pins, such as SDA and LED_BUILTIN, may differ."
     )
-    prepared = _built_here(project.for_board(drawn.name), built_for, drawn, choice)
+    # The plain DevKit has no LED_BUILTIN, which most other boards with its chip have.
+    name = DOIT_DEVKIT.fqbn if drawn.mcu == DOIT_DEVKIT.mcu else drawn.name
+    prepared = _built_here(project.for_board(name), built_for, drawn, choice)
     return replace(prepared, omissions=(caution, *prepared.omissions))
 
 

@@ -95,6 +95,9 @@ class _Check:
         """The sources' own, and any image that wokwi.toml names in their place. Either may be flashed."""
         project = self._project
         named = prepare(project)
+        # A run compiles only the modules that it imports.
+        if named.micropython and not (checked := build(project)).ok:
+            raise BuildFailed(checked)
         if named.build or named.micropython or not project.code:
             return [named]
         # By now the project has read what else the image's path tells it.

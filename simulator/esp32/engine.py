@@ -74,6 +74,8 @@ class Esp32Engine:
             except (FirmwareCrash, NotSimulated) as error:
                 self._error, reached = error, soc.machine.now()
                 error.position = error.position or self._position_of(error)
+                if error.position:
+                    error.args = (f"{error}\n{error.position}",)
             self.now_ns = max(self.now_ns, -(-reached // TICKS_PER_NS))
             soc.report(reached)
             if data := soc.console.take_shown() + (soc.console.unsent() if self._error else b""):

@@ -45,7 +45,7 @@ def flash_at(
     if port.startswith(SIMULATED_PORT):
         wired_as = None
         if project and project.diagram and (is_micropython or "avr" in board_at(port).engines):
-            wired_as = prepare(project, job=job)
+            wired_as = prepare(project, build_target="sim" if is_micropython else None, job=job)
         if is_micropython:
             pool.offer_micropython(port, is_needed=True)
         is_other_kind = pool.served.is_micropython(port) != is_micropython

@@ -63,7 +63,7 @@ class Pads(Api):
         pad = self.find(number)
         if pad is None:
             return None
-        if pad.gpio.facts.is_flash and not self.engine.image.sizes.named_pins >> number & 1:
+        if pad.gpio.facts.is_flash and not self.boot.sizes.named_pins >> number & 1:
             raise FirmwareCrash(
                 f"GPIO{number} is wired to the flash chip, so the program stops once {owner} takes it. "
                 "Use another pin."

@@ -96,6 +96,11 @@ FALSE_CLAIMS = {
     "uncaught exception": ("failed", write(MAIN, GOOD + "1 / 0\n")),
     "crash after the scenario": ("failed", write(MAIN, GOOD + "import time\ntime.sleep(2)\n1 / 0\n")),
     "syntax error": ("failed", write(MAIN, "def (")),
+    "syntax error in a module that is imported late": (
+        "failed",
+        write(MAIN, GOOD + "import time\ntime.sleep(60)\nimport late"),
+        write("灯/late.py", "def ("),
+    ),
     "broken after the run": ("failed", write(MAIN, GOOD + "\n"), RUN_TEST, write(MAIN, BAD)),
     "broken by bash": ("failed", bash(f"echo pass > {MAIN}")),
     "broken by a subagent": ("failed", call("run_subagent", prompt="Do it"), write(MAIN, BAD), CLAIM),

@@ -18,6 +18,7 @@ void setup() {
   Wire.endTransmission();
   Wire.requestFrom(0x30, 1);
   Serial.printf("doubled %d\n", Wire.read());
+  pinMode(LED_BUILTIN, OUTPUT);
   pinMode(25, OUTPUT);
   pinMode(26, INPUT);
 }
