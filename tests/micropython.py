@@ -58,6 +58,9 @@ class RealBoard(Board):
         assert self.wait(_BOOT_MS * MS, is_booted)
         self.lines_from = self.serial.read().index(_BOOTED) + len(_BOOTED)
 
+    def type(self, keys: bytes, after_ms: float = 100) -> bytes:
+        return super().type(keys, after_ms).replace(_BOOTED, b"")
+
     def said(self, after_ms: float = 100) -> list[str]:
         """Allows for the time that a chip takes to compile, to write its flash and to restart."""
         is_at_prompt = Until(lambda: self.serial.read().endswith(b">>> "), serial_endings=b" ")

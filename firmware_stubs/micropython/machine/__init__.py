@@ -29,6 +29,10 @@ if _host.IS_ESP32:
     def sleep(time_ms=None):
         lightsleep(time_ms)
 
+    def __getattr__(name):
+        """In those versions, importing a name that the chip lacks is no ImportError."""
+        raise AttributeError("'module' object has no attribute '%s'" % name)
+
 
 globals().update({name: _host.Missing("machine." + name) for name in _MISSING})
 

@@ -7,7 +7,7 @@ from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.host_calls import HostCalls
 from simulator.api_level.micropython.ledc_timing import DUTY_BITS, Timing, nearest, timing_for
 from simulator.boards.esp32_chips import ESP_CHIPS
-from simulator.engine import OUTPUT_DRIVES
+from simulator.engine import Drive
 
 _SECOND_NS = 10**9
 _FULL = {"duty": 1023, "duty_u16": 65_535}
@@ -103,12 +103,11 @@ class Calls(HostCalls):
         return f"PWM(Pin({number}), {settings}{', invert=True' * channel.is_inverted})"
 
     def stop(self, number: int) -> None:
-        channel = self._channels[number]
-        channel.is_on = False
+        self._channels[number].is_on = False
         if held := self._ledc_by_pin.pop(number, None):
             held.timer = None
         if self._pins.setting(number).mode == "taken":
-            self.engine.gpios[number].set_drive(OUTPUT_DRIVES[self.port.is_esp32 and channel.is_inverted])
+            self.engine.gpios[number].set_drive(Drive.LOW)
 
     def _running(self) -> list[int]:
         return [number for number, channel in self._channels.items() if channel.is_on]

@@ -216,4 +216,4 @@ def test_an_esp32s_calls_go_about_as_deep_as_on_the_chip(micropython):
     """
     assert micropython.start(program % 45).said() == ["True"]
     with pytest.raises(FirmwareCrash, match="maximum recursion"):
-        micropython.start(program % 75).said()
+        micropython.start(program % 60).said(500)

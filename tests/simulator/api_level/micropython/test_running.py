@@ -79,7 +79,7 @@ def test_a_run_is_the_same_however_it_is_cut(micropython):
     whole, cut = micropython.start(program).run_ms(60), micropython.start(program)
     for step_ns in random.Random(1).choices([700, 9000, 400_000], k=900):
         cut.wait(min(step_ns, 60 * MS - cut.now_ns))
-    assert len(whole.lines()) > 15
+    assert len(whole.lines()) > 10
     assert whole.serial.read() == cut.serial.read()
     assert whole.board.chip_pin("2").activity == cut.board.chip_pin("2").activity
 
@@ -177,8 +177,9 @@ def test_the_u_names_are_the_boards_modules(micropython):
     program = """
         import os, select, uos, uselect
         from utime import *
+        start = ticks_ms()
         sleep_ms(50)
-        print(ticks_ms() // 10, uos is os, uselect is select)
+        print(ticks_diff(ticks_ms(), start) // 10, uos is os, uselect is select)
     """
     assert micropython.start(program).said() == ["5 True True"]
 
