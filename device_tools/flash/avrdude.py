@@ -32,6 +32,7 @@ INSTALL_ADVICE = (
 _ANSWERED = re.compile(r"signature|device initialized|(reading|writing) [|\di]", re.IGNORECASE)
 _WRITING = re.compile(r"writing (flash|\d+ bytes)", re.IGNORECASE)
 _BAR = re.compile(r"(Writing|Reading) \| (#*)")
+_OUT_OF_STEP = re.compile(r"protocol expects [^\n]*0x1[04] but got 0x1[04]")
 _VERIFIED = re.compile(r"\d+ bytes? of flash verified")
 _MISMATCH = re.compile(r"verification (error|mismatch)", re.IGNORECASE)
 _LOST = re.compile(r"not responding|timeout|out of sync|not in sync|(read|write) error|unable to read")
@@ -70,6 +71,9 @@ def upload(tool: Avrdude, settings: AvrSettings, image: bytes, port: str, progre
         with touched(port, progress.job) if settings.touch_1200 else nullcontext(port) as bootloader:
             progress.job.progress(f"Connecting to {bootloader} at {baud} baud")
             ran = _run(tool, settings, image, bootloader, baud, progress)
+            # On a busy PC the answer to avrdude's first greeting can come late, and be taken for the next.
+            if ran.code and _OUT_OF_STEP.search(ran.output) and not progress.has_written:
+                ran = _run(tool, settings, image, bootloader, baud, progress)
         if ran.code == 0 and _VERIFIED.search(ran.output):
             note = f"The bootloader did not answer at {speeds[0]} baud. With --baud {baud} it is quicker."
             notes = () if baud == speeds[0] else (note,)

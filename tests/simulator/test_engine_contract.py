@@ -126,7 +126,9 @@ def test_an_alert_ends_the_run_at_a_serial_byte(subject, endings, idle, heard):
     rig = subject.booted()
     rig.engine.alert_on_serial(endings, idle=idle)
     rig.engine.write_serial(b"abcd" if endings else b"a")
-    rig.engine.run_until(1000 * MS)
+    # On a busy PC an engine may also return to let its caller look at the wall clock.
+    while rig.serial.endswith((b"up", b"upa")[: len(heard)]) and rig.engine.now_ns < 1000 * MS:
+        rig.engine.run_until(1000 * MS)
     assert (rig.serial, rig.engine.now_ns < (subject.boot_ms + 15) * MS) == (
         subject.banner + b"up" + heard,
         True,

@@ -34,7 +34,7 @@ def test_a_project_is_built_once_and_a_cancel_keeps_what_is_done(tmp_path, mocke
     write_bench(tmp_path, a=["delay: 1ms", CHECK])
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests/b.test.yaml").write_text("timeout: 99h\n" + scenario_text("delay: 99h", CHECK))
-    prepare, job = mocker.spy(runner, "prepare"), Job()
+    prepare, job = mocker.spy(runner, "load_subject"), Job()
     outcomes = runner.run_suite(
         [tmp_path, tmp_path / "a.test.yaml"], RunOptions(), on_outcome=lambda *_: job.cancel.set(), job=job
     )

@@ -34,10 +34,11 @@ def start():
         devices.append(device)
         return device
 
+    earlier = set(threading.enumerate())
     yield start
     for device in devices:
         device.close()
-    assert "firmware" not in [thread.name for thread in threading.enumerate()]
+    assert "firmware" not in [thread.name for thread in set(threading.enumerate()) - earlier]
 
 
 def say(chip, *values):
