@@ -78,7 +78,7 @@ def test_a_run_is_the_same_however_it_is_cut(micropython):
     """
     whole, cut = micropython.start(program).run_ms(60), micropython.start(program)
     for step_ns in random.Random(1).choices([700, 9000, 400_000], k=900):
-        cut.wait(min(step_ns, 60 * MS - cut.now_ns))
+        cut.wait(min(step_ns, whole.now_ns - cut.now_ns))
     assert len(whole.lines()) > 10
     assert whole.serial.read() == cut.serial.read()
     assert whole.board.chip_pin("2").activity == cut.board.chip_pin("2").activity
