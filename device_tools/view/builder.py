@@ -58,8 +58,9 @@ class Builder:
         return replace(self._source.job if self._source else Job(), cancel=self._stopping)
 
     def rebuild(self) -> None:
-        self._is_asked = True
-        self._bell.set()
+        if self._source:
+            self.progress, self.is_stale, self._is_asked = "", True, True
+            self._bell.set()
 
     def stop(self) -> None:
         self._stopping.set()

@@ -23,7 +23,7 @@ _MOST_LAG_NS = 100 * MS
 _CHECK_EVERY_NS = 1000 * MS
 
 
-class Interrupted(Exception):  # noqa: N818 - it is no error
+class Interrupted(Exception):
     """The simulation was replaced or taken over while the pacer waited."""
 
 

@@ -1,4 +1,4 @@
-"""What the page is told of a circuit beside its parts' states: voltages, waveforms, and where findings point."""
+"""What the page is told beside the parts' states: voltages, waveforms, and where findings point."""
 
 import re
 from base64 import b64encode

@@ -8,7 +8,7 @@ import { language, word } from "./words.js";
 const PIN_RADIUS = 3.6;
 
 /** `parts` maps an id to {entry, drawing, holder, box}. `selection` is {part: id}, {wire: index} or {}. */
-export const circuit = { parts: new Map(), connections: [], corners: [], selection: {} };
+export const circuit = { parts: new Map(), connections: [], corners: [], selection: {}, isSaving: false };
 
 let drawing = Promise.resolve();
 const unsentControls = new Map();
@@ -170,11 +170,12 @@ function mark() {
 let isDue = false;
 
 function redraw() {
-  if (isDue) return;
+  // An answer to an earlier edit would put a part back from where later ones have moved it.
+  if (isDue || circuit.isSaving) return;
   isDue = true;
   drawing = drawing.then(() => ((isDue = false), draw())).catch(reportError);
 }
 
-for (const name of ["diagram", "parts", "language", "refused"]) on(name, redraw);
+for (const name of ["diagram", "parts", "language", "saved"]) on(name, redraw);
 on("messages", mark);
 on("part", (id, state) => circuit.parts.get(id)?.drawing.show(state));

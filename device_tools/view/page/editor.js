@@ -17,9 +17,11 @@ const rounded = (length) => Math.round(length * 100) / 100;
 /** An edit is for the revision that the user saw, or for what this page's own edits have since made of it. */
 async function save(request) {
   if (!pending.count++) pending.revision = values.get("diagram").revision;
+  circuit.isSaving = true;
   const reply = await send(() => ({ ...request, revision: pending.revision }));
   pending = { count: pending.count - 1, revision: reply?.diagram.revision ?? pending.revision };
-  if (!reply) emit("refused");
+  circuit.isSaving = pending.count > 0;
+  emit("saved");
 }
 
 export function edit(...changes) {
@@ -112,7 +114,7 @@ stage.addEventListener("focusin", ({ target }) => target.dataset.part && select(
 addEventListener("keydown", (event) => {
   const [key, id] = [event.key.toLowerCase(), circuit.selection.part];
   if (key === "escape") startWire(null);
-  if (!isEditing() || event.target.matches("input, select")) return;
+  if (!isEditing() || event.target.matches("input")) return;
   if (event.ctrlKey || event.metaKey) {
     if (key !== "z" && key !== "y") return;
     byId(key === "y" || event.shiftKey ? "redo" : "undo").click();

@@ -70,11 +70,12 @@ function draw() {
   if (now === shown) return;
   shown = now;
   const inputs = () => [...byId("inspector").querySelectorAll("input, select, button")];
-  const focused = inputs().indexOf(document.activeElement);
+  const nameOf = (input) => input.ariaLabel ?? input.textContent;
+  const focused = inputs().includes(document.activeElement) && nameOf(document.activeElement);
   [cells, askedAt] = [new Map(), 0];
   stateRows.replaceChildren();
   byId("inspector").replaceChildren(...content());
-  inputs()[focused]?.focus();
+  inputs().findLast((input) => nameOf(input) === focused)?.focus();
 }
 
 function showState({ id, state }) {
