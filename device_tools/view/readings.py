@@ -43,7 +43,7 @@ def waveform(circuit: Circuit, end: str, window_ns: int) -> list[tuple[float, fl
     """The latest changes, as the share of the window and the volts. It begins late if older ones are gone."""
     pin = find_pin(circuit, end)
     if pin is None or pin.net.island is None:
-        return [(0, pin and pin.volts)]
+        return [(0, pin.volts if pin else None)]
     start_ns, history = circuit.now_ns - window_ns, pin.net.island.history
     samples: list[tuple[float, float | None]] = []
     column, extremes = _COLUMNS + 1, set[float | None]()

@@ -100,7 +100,7 @@ class Reporter:
             self._publish_messages(live)
 
     def _publish_messages(self, live: LiveSimulation | None) -> None:
-        builder, circuit = self._builder, live and live.device.circuit
+        builder, circuit = self._builder, live.device.circuit if live else None
         errors = [*dict.fromkeys(filter(None, (builder.diagram_error, builder.error)))]
         findings = []
         if live:

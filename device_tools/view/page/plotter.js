@@ -8,11 +8,14 @@ const MOST_POINTS = 300;
 const COLORS = ["#2f81f7", "#e8710a", "#1e9e55", "#d6409f", "#8e6cef", "#0aa2b0", "#b08800", "#e5484d"];
 const AXIS_WIDTH = 52;
 const NUMBER = /(?:([\p{L}_][\p{L}\d_]*)\s*[:=：]\s*)?(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)/giu;
+/** What an ESP32's ROM and ESP-IDF print is full of numbers that are no readings. */
+const BOOT_LOG = /^(ets |ESP-ROM:|Build:|rst:|configsip:|SPIWP:|clk_drv:|mode:.IO|load:0x|ho \d|entry 0x|[IWE] \(\d+\) )/;
 
 const series = new Map();
 let isDue = false;
 
 function addLine(line) {
+  if (BOOT_LOG.test(line)) return;
   [...line.matchAll(NUMBER)].forEach(([, label, number], index) => {
     const name = label ?? String(index + 1);
     if (!series.has(name) && series.size < COLORS.length) series.set(name, []);

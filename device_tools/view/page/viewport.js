@@ -37,7 +37,8 @@ export function fit() {
   const points = [...corners, ...circuit.corners];
   const [xs, ys] = [points.map((each) => each.x), points.map((each) => each.y)];
   const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-  const [width, height] = [stage.clientWidth - 2 * MARGIN.x, stage.clientHeight - MARGIN.top - MARGIN.bottom];
+  const width = stage.clientWidth - 2 * MARGIN.x;
+  const height = stage.clientHeight - MARGIN.top - MARGIN.bottom - byId("notice").offsetHeight;
   const zoom = Math.max(LEAST_ZOOM, Math.min(MOST_FITTED_ZOOM, width / (right - left), height / (bottom - top)));
   const x = MARGIN.x + (width - (left + right) * zoom) / 2;
   show({ x, y: MARGIN.top + (height - (top + bottom) * zoom) / 2, zoom, isFitted: true });
@@ -77,5 +78,6 @@ stage.addEventListener("keydown", ({ target, key }) => {
 byId("fit").onclick = fit;
 byId("zoom-in").onclick = () => zoomBy(ZOOM_STEP);
 byId("zoom-out").onclick = () => zoomBy(1 / ZOOM_STEP);
-new ResizeObserver(() => view.isFitted && fit()).observe(stage);
+const sizes = new ResizeObserver(() => view.isFitted && fit());
+for (const each of [stage, byId("notice")]) sizes.observe(each);
 on("drawn", () => view.isFitted && fit());

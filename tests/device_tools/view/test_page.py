@@ -149,7 +149,8 @@ def test_the_keyboard_alone_edits_in_chinese_and_a_build_error_shows(show, tmp_p
     (folder / "lamp.ino").write_text("void setup() {}\nvoid loop() { oops(); }\n")
     expect(page.locator("#errors")).to_contain_text("lamp.ino:2")
     (folder / "lamp.ino").write_text(
-        'void setup() { Serial.begin(9600); Serial.println("温度:21.5,b:-3"); }\nvoid loop() {}\n', "utf-8"
+        'void setup() { Serial.begin(9600); Serial.println("rst:1\\n温度:21.5,b:-3"); }\nvoid loop() {}\n',
+        "utf-8",
     )
     page.locator("#show-plot").press("Enter")
     expect(page.locator("#legend span")).to_have_text(["温度: 21.5", "b: -3"])
