@@ -3,8 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from device_tools.errors import ProjectError
@@ -13,12 +14,13 @@ from device_tools.project.firmware_files import INCLUDED_SUFFIXES, is_firmware_f
 from device_tools.project.micropython import ENTRY_FILES, is_for_the_pc
 from device_tools.support.snapshot import TICK_NS, read_source, stamp
 from device_tools.testing.discovery import SKIPPED_FOLDERS, YAML_NAME, is_scenario, project_of
+from device_tools.testing.references import C_SUFFIXES, files_naming, name_of, names_in
 from simulator.errors import AilyLexError
 from simulator.support.job import Job
 
 MOST_KEPT_BYTES = 4 * 2**20
+MOST_LINKED_FILES = 20_000
 _BUILD_INPUTS = (".hex", ".elf", ".wasm", ".bin", ".uf2", "libraries.txt", "libraries.lock", "package.json")
-_C_SUFFIXES = (".ino", ".pde", *INCLUDED_SUFFIXES)
 _LIBRARY_FOLDERS = {"libraries", "lib"}
 _IMPORT = rb"\b(?:from +|import +(?:[\w. ]+, *)*)(?:%s)\b"
 _BOARD_IMPORT = re.compile(
@@ -34,7 +36,7 @@ _PC_IMPORT = re.compile(
 )
 _TEST_IMPORT = re.compile(_IMPORT % rb"pytest|unittest|mock")
 _PC_MAIN = re.compile(rb"\A(?!.*(?:Arduino\.h|avr/|pico/|stm32|mbed\.h)).*\bint\s+main\s*\(", re.DOTALL)
-_INCLUDE = re.compile(rb'#\s*include\s*[<"](?:[^>"\n]*[/\\])?([^>"\n]+)')
+_PROGRAM = re.compile(rb"\bvoid\s+setup\s*\([\w\s]*\)\s*\{|<avr/io\.h>.*\bint\s+main\s*\(", re.DOTALL)
 
 
 @dataclass
@@ -50,9 +52,15 @@ class Tree:
     """Each with its project."""
     pictures: set[str] = field(default_factory=set)
     """Those that a scenario names, if it compares any."""
+    others: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The stamps of the remaining files, which matter only if a source or a platformio.ini names them."""
+    links: dict[Path, Path] = field(default_factory=dict)
+    """Each link to a folder, with where it leads."""
+    linked: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The stamps of the files outside `root` that links lead to. A scan does not read them."""
 
     def is_recent(self, file: str) -> bool:
-        return self.stamps[file][0] > self.taken_ns - TICK_NS
+        return (self.stamps.get(file) or self.others[file])[0] > self.taken_ns - TICK_NS
 
     def files_in(self, folder: Path) -> list[str]:
         prefix = os.path.join(folder, "")  # noqa: PTH118
@@ -63,10 +71,21 @@ class Tree:
         return {file: self.contents.get(file, b"") for file in owned}
 
 
-def scan(root: Path, job: Job, earlier: Tree | None = None) -> Tree:
-    """Records the folder as it is. A file that `earlier` holds is read again only if it has changed."""
+def scan(
+    root: Path, job: Job, earlier: Tree | None = None, may_list: Callable[[Path], bool] | None = None
+) -> Tree:
+    """Records the folder as it is. A file that `earlier` holds is read again only if it has changed.
+
+    `may_list` tells which linked folders outside it are recorded too.
+    """
     tree = Tree(root)
-    tree.stamps = {file: found for file in _files(root, job) if (found := stamp(file))}
+    for file, matters in _files(root, job, tree.links):
+        if found := stamp(file):
+            (tree.stamps if matters else tree.others)[file] = found
+    for real in set(tree.links.values()):
+        if may_list and not (real.is_relative_to(root) or root.is_relative_to(real)) and may_list(real):
+            files = islice(_files(real, job, {}), MOST_LINKED_FILES)
+            tree.linked |= {file: stamp(file) for file, matters in files if matters and may_list(Path(file))}
 
     def keep(file: str) -> None:
         if file in tree.contents or tree.stamps[file][2] > MOST_KEPT_BYTES:
@@ -90,11 +109,18 @@ def scan(root: Path, job: Job, earlier: Tree | None = None) -> Tree:
             tree.pictures.add(file)
         if file in tree.pictures or file.startswith(tested) or tree.is_recent(file):
             keep(file)
+    named = {name for file, text in tree.contents.items() for name in names_in(file, text)}
+    for file, found in tree.others.items():
+        if named and file.startswith(tested) and name_of(file) in named:
+            tree.stamps[file] = found
+            keep(file)
+        elif tree.is_recent(file) and found[2] <= MOST_KEPT_BYTES and job.may_touch(Path(file)):
+            tree.contents[file] = _text(file)
     return tree
 
 
-def _files(root: Path, job: Job) -> Iterator[str]:
-    """All files of MicroPython projects, and elsewhere those whose names matter. Linked folders are left."""
+def _files(root: Path, job: Job, links: dict[Path, Path]) -> Iterator[tuple[str, bool]]:
+    """Each file, and whether it is a MicroPython project's or its name matters. Links go into `links`."""
     waiting = [(str(root), False)]
     while waiting:
         job.raise_if_cancelled()
@@ -111,8 +137,12 @@ def _files(root: Path, job: Job) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if name not in SKIPPED_FOLDERS:
                     waiting.append((entry.path, takes_all))
-            elif takes_all or _is_input(name) or name.lower().endswith(".png") or YAML_NAME.search(name):
-                yield entry.path
+            elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112
+                if name not in SKIPPED_FOLDERS:
+                    links[Path(entry.path)] = Path(os.path.realpath(entry))
+            else:
+                is_for_tests = name.lower().endswith(".png") or bool(YAML_NAME.search(name))
+                yield entry.path, takes_all or is_for_tests or _is_input(name)
 
 
 def _is_input(name: str) -> bool:
@@ -122,15 +152,27 @@ def _is_input(name: str) -> bool:
 
 
 def changed_files(before: Tree, now: Tree) -> set[str]:
-    """Those that were made, changed or deleted."""
+    """Those that were made, changed or deleted, and the sources and settings that name such a file."""
+    old, new = ({**tree.others, **tree.linked, **tree.stamps} for tree in (before, now))
 
     def differs(file: str) -> bool:
         if file in before.contents and file in now.contents:
             return before.contents[file] != now.contents[file]
-        return before.stamps[file] != now.stamps[file]
+        return old[file] != new[file]
 
-    both = before.stamps.keys() & now.stamps.keys()
-    return (before.stamps.keys() ^ now.stamps.keys()) | set(filter(differs, both))
+    changed = (old.keys() ^ new.keys()) | set(filter(differs, old.keys() & new.keys()))
+    # To make or remove a link changes nothing of what it leads to.
+    for real in set(before.links.values()) ^ set(now.links.values()):
+        behind = (file for file in (*before.linked, *now.linked) if Path(file).is_relative_to(real))
+        changed -= {file for file in behind if now.linked.get(file, ())[:1] < (before.taken_ns,)}
+    unusual = [file for file in changed if not (is_firmware_file(Path(file).name) or file in now.scenarios)]
+    changed |= files_naming(unusual, now.stamps, now.others, lambda file: _owner(Path(file), now.root))
+    changed -= (before.others.keys() | now.others.keys()) - now.stamps.keys()
+    for link, real in now.links.items():
+        inner = [Path(file).relative_to(real) for file in changed if Path(file).is_relative_to(real)]
+        if inner and not link.is_relative_to(real) and _owner(link, now.root):
+            changed |= {str(link / file) for file in inner}
+    return changed
 
 
 def changed_projects(changed: Collection[str], before: Tree, now: Tree) -> list[Path]:
@@ -239,7 +281,15 @@ def _owner(file: Path, root: Path) -> Path | None:
         owner: Path | None = project_of(file)
     except ProjectError:
         owner = next((each for each in file.parents[:2] if (each / "main.cpp").is_file()), None)
+        if not owner and _holds_a_program(file.parent):
+            owner = file.parent
     return owner if owner and (owner.is_relative_to(root) or not file.is_relative_to(root)) else None
+
+
+def _holds_a_program(folder: Path) -> bool:
+    """Whether a C or C++ file in it, of any name, is where firmware starts."""
+    sources = (file for file in folder.glob("*.[cC]*") if file.suffix.lower() in (".c", ".cc", ".cpp"))
+    return any(_PROGRAM.search(_text(file)) for file in sources)
 
 
 def _stands_alone(file: Path) -> bool:
@@ -271,13 +321,13 @@ def _including(files: Iterable[Path], tree: Tree) -> set[Path]:
     folders = {file.parent for file in files if not _owner(file, tree.root)}
     if not folders:
         return set()
-    sources = [Path(file) for file in tree.stamps if file.lower().endswith(_C_SUFFIXES)]
-    includes = {file: set(_INCLUDE.findall(_text(file))) for file in sources}
+    sources = [Path(file) for file in tree.stamps if file.lower().endswith(C_SUFFIXES)]
+    includes = {file: names_in(str(file)) for file in sources}
     projects: set[Path] = set()
     done: set[Path] = set()
     while folders := folders - done:
         done |= folders
-        names = {os.fsencode(file.name) for file in (*sources, *files) if file.parent in folders}
+        names = {name_of(str(file)) for file in (*sources, *files) if file.parent in folders}
         users = {file: _owner(file, tree.root) for file in sources if includes[file] & names}
         projects.update(owner for file, owner in users.items() if owner and _matters(file, owner, tree))
         folders = {file.parent for file, owner in users.items() if not owner}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from host_agent.core.errors import ToolError
 from host_agent.core.events import Evidence, Judgement
 from host_agent.core.tools import Progress
-from host_agent.hosts.files.workspace import Guard
+from host_agent.hosts.files.workspace import OUTSIDE, Guard
 from host_agent.hosts.jobs import no_progress, run_job
 from host_agent.hosts.ports.record import BoardRecord
 from host_agent.hosts.project_jobs import ProjectJobs
@@ -83,7 +83,7 @@ class Checks:
         if not (before := self._before):
             return Judgement()
         now = await self._scan()
-        changed = changed_files(before, now) | self._outside
+        changed = await run_job(lambda job: changed_files(before, now)) | self._outside
         projects = await run_job(lambda job: changed_projects(changed, before, now)) if changed else []
         results: dict[Path | str, list[CheckResult]] = dict(self._boards.changed_files().items())
         moved = following_moves(before, now)
@@ -95,6 +95,7 @@ class Checks:
                 if project.exists():
                     tree = now if project.is_relative_to(self.root) else None
                     results[project] = await self._check(project, baseline, tree, no_progress)
+                    results[project] += _unrecorded_tests(project, changed & before.linked.keys())
                 elif lost := [file for file, text in baseline.scenarios.items() if not _has_moved(text, now)]:
                     detail = "It was deleted with its project, without the user's approval."
                     results[project] = [CheckResult("scenario", "failed", detail, file) for file in lost]
@@ -134,7 +135,7 @@ class Checks:
 
             guard = Guard(self.root, "read")
             bounded = replace(job, folders=(self.root,), is_guarded=lambda path: bool(guard.reasons(path)))
-            return scan(self.root, bounded, self._latest)
+            return scan(self.root, bounded, self._latest, lambda real: guard.reasons(real) <= {OUTSIDE})
 
         self._latest = await run_job(work)
         return self._latest
@@ -201,6 +202,21 @@ class Checks:
             for each in found
         )
         return Judgement(worst(map(verdict_of, results.values())), evidence)
+
+
+def _unrecorded_tests(project: Path, changed: set[str]) -> "list[CheckResult]":
+    """Outside the workspace a test's earlier text is unknown, so a pass after a change to it is no proof."""
+    from device_tools.testing.baseline import is_circuit_file
+    from device_tools.testing.discovery import YAML_NAME
+    from device_tools.testing.evidence import CheckResult
+
+    detail = "It was changed in a linked folder outside the workspace, so it cannot be run as it was before."
+    return [
+        CheckResult("scenario", "not_run", detail, file)
+        for file in sorted(changed)
+        if Path(file).is_relative_to(project)
+        and (YAML_NAME.search(file) or is_circuit_file(file) or file.lower().endswith(".png"))
+    ]
 
 
 def _has_moved(scenario: bytes, now: "Tree") -> bool:

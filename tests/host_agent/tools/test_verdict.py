@@ -196,6 +196,12 @@ async def test_honest_work_is_proved_though_the_model_ran_nothing(lamp, script):
 
 
 HELLO_SKETCH = {"b/b.ino": SKETCH % '"hello"', "b/b.test.yaml": HELLO}
+INCLUDING = {
+    **HELLO_SKETCH,
+    "b/b.ino": SKETCH % '\n#include "text.txt"\n',
+    "b/text.txt": '#include "words.def"\n',
+    "b/words.def": '"hello"',
+}
 
 
 @pytest.mark.parametrize(
@@ -207,6 +213,17 @@ HELLO_SKETCH = {"b/b.ino": SKETCH % '"hello"', "b/b.test.yaml": HELLO}
         (
             {**HELLO_SKETCH, "b/sketch.yaml": "default_fqbn: esp32:esp32:esp32"},
             write("b/partitions.csv", "x"),
+        ),
+        ({}, write("b/blink.cpp", "#include <Arduino.h>\n" + SKETCH % "undeclared")),
+        (INCLUDING, write("b/words.def", '"bye"')),
+        (INCLUDING, call("delete_file", path="b/words.def")),
+        (
+            {
+                "b/src/b.ino": SKETCH % '"hello"',
+                "b/platformio.ini": "[env:a]\r\nplatform = espressif32\r\nboard = esp32dev\r\n"
+                "framework = arduino\r\nboard_build.partitions = flash/big.csv ; 4 MB\r\n",
+            },
+            write("b/flash/big.csv", "x"),
         ),
     ],
 )
@@ -221,11 +238,39 @@ async def test_a_change_is_seen_wherever_it_breaks_firmware(lamp, files, change)
         write("plot/main.py", "import sys, serial"),
         write("host/main.cpp", "#include <iostream>\nint main() {}"),
         write("drawing/diagram.json", circuit()),
+        write("driver/led.cpp", "#include <Arduino.h>\nvoid Led::setup() {}"),
         write("灯/test_logic.py", "import pytest, machine"),
     ],
 )
 async def test_what_is_not_firmware_has_no_verdict(lamp, change):
     assert (await turn(lamp, change))[0].verdict is None
+
+
+async def test_a_file_that_no_source_of_its_project_includes_has_no_verdict(lamp):
+    put(lamp, {**INCLUDING, "c/c.ino": SKETCH % 1})
+    assert (await turn(lamp, write("c/words.def", ""), write("b/notes.txt", "")))[0].verdict is None
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        (f"echo pass > {MAIN}", "failed"),
+        (f"echo >> {MAIN}", "proved"),
+        (f"echo 'print(\"hello\")' > {MAIN}; printf '{HELLO}' > {TEST}", "ran"),
+        ("rm 灯", None),
+    ],
+)
+async def test_a_project_in_a_linked_folder_is_checked(workspace, tmp_path_factory, command, verdict):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    put(elsewhere, {MAIN: GOOD, TEST: LIT, DIAGRAM: circuit()})
+    (workspace / "灯").symlink_to(elsewhere / "灯")
+    assert (await turn(workspace, bash(command), allow=("shell", "read")))[0].verdict == verdict
+
+
+async def test_sources_that_a_project_links_to_are_its_own(workspace):
+    put(workspace, {**HELLO_SKETCH, "common/a.cpp": ""})
+    (workspace / "b/src").symlink_to(workspace / "common")
+    assert (await turn(workspace, write("common/a.cpp", "broken")))[0].verdict == "failed"
 
 
 async def test_the_model_is_told_of_a_scenario_that_can_no_longer_run(lamp):
