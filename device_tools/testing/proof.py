@@ -1,7 +1,7 @@
 """Builds a project, runs it and its scenarios, and tells whether they prove that it works."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from device_tools.support.snapshot import digest, key_of, read_source
 from device_tools.testing.baseline import Baseline, is_diagram, only_adds, place_in, write_copies
 from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
 from device_tools.testing.evidence import CheckResult
+from device_tools.testing.run_keys import firmware_key, scenario_key
 from device_tools.testing.tree import Tree, scan
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import known_board
@@ -41,16 +42,19 @@ def check_project(
     before: Baseline | None = None,
     now: Tree | None = None,
     outcomes: dict[str, Outcome] | None = None,
+    on_chip: Collection[str] = (),
     job: Job | None = None,
 ) -> list[CheckResult]:
     """Builds a project, runs it for some seconds, and runs its scenarios. `verdict_of` judges the results.
 
     The scenarios of `before` count as they were then. `now` is a scan that holds the project.
     `outcomes` keeps runs from call to call, and one is repeated only if its inputs have changed.
+    The scenario files in `on_chip` are run on the chip engine as well.
     """
     project = load_project(target, job)
     now = now or scan(project.folder, project.job)
-    results = list(_Check(project, before or Baseline(), now, {} if outcomes is None else outcomes).results())
+    check = _Check(project, before or Baseline(), now, {} if outcomes is None else outcomes)
+    results = check.results(on_chip)
     failures = [each for each in results if each.status == "failed"]
     if failures and (note := _default_board_note(project)):
         results[results.index(failures[0])] = replace(failures[0], detail=f"{failures[0].detail}\n{note}")
@@ -72,24 +76,50 @@ class _Check:
         self._scenarios = now.scenarios_of(project.folder)
         self._pictures = {file: now.contents[file] for file in now.pictures if file in now.contents}
 
-    def results(self) -> Iterator[CheckResult]:
+    def results(self, on_chip: Collection[str]) -> list[CheckResult]:
+        files = {**self._scenarios, **self._before.scenarios}
+        asked = files.keys() & set(on_chip)
         try:
             firmwares = self._firmwares()
         except Cancelled:
             raise
         except AilyLexError as error:
-            yield self._build_only(error)
-            for file in {**self._scenarios, **self._before.scenarios}:
-                yield CheckResult("scenario", "not_run", "The project could not be simulated.", file)
-            return
-        yield CheckResult("build", "passed", "It compiles.", firmware=firmwares[0].firmware_title)
-        for prepared in firmwares:
+            built, detail = self._build_only(error), "The project could not be simulated."
+            results = [built, *(CheckResult("scenario", "not_run", detail, file) for file in files)]
+            return self._with_chip(results, asked, []) if asked and built.status == "passed" else results
+        built = CheckResult("build", "passed", "It compiles.", firmware=firmwares[0].firmware_title)
+        results = [built, *self._runs(firmwares[0])]
+        if asked:
+            results = self._with_chip(results, asked, firmwares)
+        return [*results, *(result for prepared in firmwares[1:] for result in self._runs(prepared))]
+
+    def _runs(self, prepared: Prepared, only: Collection[str] | None = None) -> Iterator[CheckResult]:
+        """The plain run and every scenario, or only the scenarios in these files."""
+        if only is None:
             yield self._plain_run(prepared)
-            for file, text in self._before.scenarios.items():
+        for file, text in self._before.scenarios.items():
+            if only is None or file in only:
                 yield self._earlier_scenario(prepared, file, text)
-            for file, text in self._scenarios.items():
-                if text != self._before.scenarios.get(file):
-                    yield self._scenario(prepared, file, text, self._pictures)
+        for file, text in self._scenarios.items():
+            if (only is None or file in only) and text != self._before.scenarios.get(file):
+                yield self._scenario(prepared, file, text, self._pictures)
+
+    def _with_chip(
+        self, results: list[CheckResult], asked: Collection[str], tried: list[Prepared]
+    ) -> list[CheckResult]:
+        """Adds the chip engine's runs. If `results` has a run that was not made, it makes all of them."""
+        try:
+            chip = prepare(self._project.reloaded(), build_target="chip")
+        except Cancelled:
+            raise
+        except AilyLexError as error:
+            failure = CheckResult("build", "failed", _message(error), firmware="for the chip engine")
+            is_broken = isinstance(error, BuildFailed)
+            return [*results, failure if is_broken else replace(failure, status="not_run")]
+        if any(firmware_key(each) == firmware_key(chip) for each in tried):
+            return results
+        made = [each for each in results if each.status != "not_run"]
+        return [*made, *self._runs(chip, asked if made == results else None)]
 
     def _firmwares(self) -> list[Prepared]:
         """The sources' own, and any image that wokwi.toml names in their place. Either may be flashed."""
@@ -140,7 +170,7 @@ class _Check:
 
     def _plain_run(self, prepared: Prepared) -> CheckResult:
         """A scenario may end before the firmware crashes, so this is made even where there is one."""
-        key = _key(prepared)
+        key = firmware_key(prepared)
         if key not in self._outcomes or prepared.chips:
             self._job.progress(f"Running {prepared.firmware_title}")
             self._outcomes[key] = _run_plainly(prepared, self._job)
@@ -235,9 +265,7 @@ class _Check:
 
     def _play(self, prepared: Prepared, file: str, text: bytes, pictures: Mapping[str, bytes]) -> Outcome:
         pictures = pictures if b"compare-with" in text else {}
-        key = key_of(
-            _key(prepared), file, digest(text), {name: digest(png) for name, png in pictures.items()}
-        )
+        key = scenario_key(prepared, file, text, pictures)
         if key not in self._outcomes or prepared.chips:
             self._job.progress(f"Running {Path(file).name}")
             self._outcomes[key] = _run_copy(prepared, Path(file), text, pictures, self._job)
@@ -285,15 +313,6 @@ def _result(outcome: Outcome, prepared: Prepared) -> CheckResult:
     if outcome.status == "passed":
         return replace(result, status="passed")
     return replace(result, status="not_run") if isinstance(outcome.error, _NOT_ITS_FAULT) else result
-
-
-def _key(prepared: Prepared) -> str:
-    """Stands for the firmware and the circuit."""
-    program = prepared.micropython
-    files = program.files if program else {"": read_source(str(prepared.firmware)) or b""}
-    code = {name: digest(content) for name, content in files.items()}
-    diagram = prepared.diagram and prepared.diagram.text
-    return key_of(code, prepared.folder, prepared.board.name, diagram, prepared.own_parts.files)
 
 
 def _message(error: AilyLexError) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from device_tools.testing.kept_runs import KeptRuns
 from host_agent.core.errors import ToolError
 from host_agent.core.events import Evidence, Judgement
 from host_agent.core.tools import Progress
@@ -17,7 +18,6 @@ from host_agent.hosts.project_jobs import ProjectJobs
 from simulator.support.job import Job
 
 if TYPE_CHECKING:
-    from device_tools.reports.outcome import Outcome
     from device_tools.testing.baseline import Baseline
     from device_tools.testing.evidence import CheckResult
     from device_tools.testing.tree import Tree
@@ -41,7 +41,8 @@ class Checks:
         self._disputed: dict[str, tuple[bytes | None, bytes, Path]] = {}
         """Scenarios that were changed without approval: the content now, the user's, and the project."""
         self._outside: set[str] = set()
-        self._outcomes: dict[str, Outcome] = {}
+        self.runs = KeptRuns()
+        """This turn's runs, the model's among them."""
 
     async def begin(self, approve: Approve) -> None:
         """Record the workspace, before a turn's first change."""
@@ -53,7 +54,7 @@ class Checks:
                 before.contents[file], before.scenarios[file] = original, project
         self._before, self._approve = before, approve
         self._answers, self._accepted, self._outside = {}, {}, set()
-        self._outcomes.clear()
+        self.runs = KeptRuns()
         self._boards.begin_turn()
 
     def end(self) -> None:
@@ -185,7 +186,10 @@ class Checks:
             from device_tools.testing.proof import check_project
 
             loaded = load_project(path, job, board=self._jobs.board, libraries=self._jobs.libraries)
-            results = check_project(loaded, before=before, now=now, outcomes=self._outcomes)
+            on_chip = self.runs.on_chip.get(loaded.folder, ())
+            results = check_project(
+                loaded, before=before, now=now, outcomes=self.runs.outcomes, on_chip=on_chip
+            )
             return [*results, *self._boards.results_of(loaded.folder)]
 
         return await self._jobs.run(str(project), work, progress)

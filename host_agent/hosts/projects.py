@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from device_tools.reports.outcome import Outcome
     from device_tools.scenarios.scenario import Scenario
     from device_tools.simulate.run import SimulationResult
+    from device_tools.testing.kept_runs import KeptRuns
 
 
 class Projects:
@@ -90,18 +91,44 @@ class Projects:
     async def load_scenario(self, path: str, text: str | None = None) -> "Scenario":
         """Read a scenario, or take `text` as if it were in that file."""
 
+        return (await self._read_scenario(path, text))[0]
+
+    async def _read_scenario(self, path: str, text: str | None = None) -> "tuple[Scenario, str]":
         real = await self._jobs.workspace.admit(path, "read")
 
-        def work(job: Job) -> "Scenario":
-            from device_tools.scenarios.reader import parse_scenario, read_scenario
+        def work(job: Job) -> "tuple[Scenario, str]":
+            from device_tools.scenarios.reader import MOST_BYTES, parse_scenario
+            from device_tools.scenarios.values import read_text
 
-            if text is not None:
-                return parse_scenario(text, str(real))
-            if not real.is_file():
+            if text is None and not real.is_file():
                 raise ToolError(f"There is no scenario file {path}. Its path starts from the workspace.")
-            return read_scenario(real)
+            source = read_text(real, "scenario", MOST_BYTES) if text is None else text
+            return parse_scenario(source, str(real)), source
 
         return await run_job(work)
+
+    async def run_saved_scenario(
+        self,
+        project: str,
+        file: str,
+        runs: "KeptRuns",
+        *,
+        board: str | None,
+        progress: Progress,
+        build_target: "BuildTarget | None" = None,
+    ) -> "SimulationResult":
+        """Run a scenario file as `simulate` would, and keep the outcome in `runs`."""
+        scenario, text = await self._read_scenario(file)
+
+        def work(path: Path, job: Job) -> "SimulationResult":
+            from device_tools.project import load_project
+            from device_tools.simulate.supervisor import Watch
+
+            loaded = load_project(path, job, board=board or self._jobs.board, libraries=self._jobs.libraries)
+            return runs.run(loaded, scenario, text, build_target, Watch(wall_limit_ns=WALL_LIMIT_NS))
+
+        await self._admit_pictures(scenario)
+        return await self._jobs.run(project, work, progress)
 
     async def simulate(
         self,
@@ -134,11 +161,15 @@ class Projects:
                 job=job,
             )
 
-        for file in scenario.files_written if scenario else ():
+        if scenario:
+            await self._admit_pictures(scenario)
+        return await self._jobs.run(target, work, progress)
+
+    async def _admit_pictures(self, scenario: "Scenario") -> None:
+        for file in scenario.files_written:
             real, reasons = await self._jobs.workspace.resolve(str(file), "write")
             reasons.add("a scenario saves a picture there, which undo does not cover")
             await require_access("write", real, reasons)
-        return await self._jobs.run(target, work, progress)
 
     async def run_suite(
         self, path: str, *, board: str | None, progress: Progress, build_target: "BuildTarget | None" = None

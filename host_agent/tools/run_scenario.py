@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from anyio import to_thread
 from pydantic import Field
@@ -14,6 +14,9 @@ from host_agent.core.tools import PLANNABLE, Arguments, Tool, ToolContext
 from host_agent.hosts.host import Host
 from host_agent.tools.advice import advising
 from host_agent.tools.sim_run import Duration, Target, duration_ns, run_failure
+
+if TYPE_CHECKING:
+    from device_tools.simulate.run import SimulationResult
 
 INLINE_NAME = "steps"
 _IMAGE_SUFFIXES = (".hex", ".elf", ".wasm", ".bin", ".json")
@@ -28,32 +31,22 @@ class ScenarioArguments(Arguments):
     timeout: Duration = Field("", description="For steps. 30s by default.")
 
 
-async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]) -> str:
-    from device_tools.reports import simulation as sim_report
-    from device_tools.reports.circuit import describe_findings, describe_firmware
-    from device_tools.scenarios.report import describe
+async def _run_steps(arguments: ScenarioArguments, context: ToolContext[Host]) -> "SimulationResult":
     from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS
 
     host = context.host
-    if bool(arguments.file) == bool(arguments.steps):
-        raise ToolError("Give either file or steps.")
-    if arguments.file and arguments.timeout != "":
-        raise ToolError("timeout is for steps. In the file, write a top-level line such as timeout: 90s.")
-    if arguments.file:
-        scenario = await host.projects.load_scenario(arguments.file)
-    else:
-        project = PurePath(arguments.project)
-        folder = (
-            project.parent
-            if is_firmware_file(project.name) or project.suffix.lower() in _IMAGE_SUFFIXES
-            else project
-        )
-        # JSON is YAML. With a step on each line, the line that an error names is the step's number.
-        steps = ",\n".join(json.dumps(step, ensure_ascii=False) for step in arguments.steps)
-        scenario = await host.projects.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
-        if arguments.timeout != "":
-            scenario = replace(scenario, timeout_ns=duration_ns(arguments.timeout, "timeout"))
-    result = await host.projects.simulate(
+    project = PurePath(arguments.project)
+    folder = (
+        project.parent
+        if is_firmware_file(project.name) or project.suffix.lower() in _IMAGE_SUFFIXES
+        else project
+    )
+    # JSON is YAML. With a step on each line, the line that an error names is the step's number.
+    steps = ",\n".join(json.dumps(step, ensure_ascii=False) for step in arguments.steps)
+    scenario = await host.projects.load_scenario(str(folder / INLINE_NAME), f'{{"steps": [{steps}]}}')
+    if arguments.timeout != "":
+        scenario = replace(scenario, timeout_ns=duration_ns(arguments.timeout, "timeout"))
+    return await host.projects.simulate(
         arguments.project,
         board=arguments.board,
         build_target=arguments.target,
@@ -63,6 +56,29 @@ async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]
         progress=context.progress,
         scenario=scenario,
     )
+
+
+async def _run_scenario(arguments: ScenarioArguments, context: ToolContext[Host]) -> str:
+    from device_tools.reports import simulation as sim_report
+    from device_tools.reports.circuit import describe_findings, describe_firmware
+    from device_tools.scenarios.report import describe
+
+    host = context.host
+    if bool(arguments.file) == bool(arguments.steps):
+        raise ToolError("Give either file or steps.")
+    if arguments.file and arguments.timeout != "":
+        raise ToolError("timeout is for steps. In the file, write a top-level line such as timeout: 90s.")
+    if arguments.file:
+        result = await host.projects.run_saved_scenario(
+            arguments.project,
+            arguments.file,
+            host.checks.runs,
+            board=arguments.board,
+            build_target=arguments.target,
+            progress=context.progress,
+        )
+    else:
+        result = await _run_steps(arguments, context)
     lines = [describe(result.scenario)] if result.scenario else []
     if result.ok or not (result.ran_ns or result.fault):
         lines += [describe_firmware(result.firmware), *describe_findings(result.findings)]

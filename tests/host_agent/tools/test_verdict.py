@@ -289,6 +289,47 @@ async def test_the_model_mends_what_it_is_sent_back_with_and_nothing_is_run_twic
     assert runs.call_count == 4
 
 
+@pytest.mark.parametrize("text", [LIT, "\ufeff" + LIT.replace("\n", "\r\n")])
+async def test_the_models_own_run_is_not_made_again(lamp, mocker, text):
+    put(lamp, {TEST: text})
+    runs = mocker.spy(proof, "run_case")
+    end, _ = await turn(lamp, write(MAIN, GOOD + "\n"), RUN_TEST)
+    assert end.verdict == "proved"
+    assert [each.args[0].prepared.micropython.files for each in runs.call_args_list] == [{"main.py": b""}]
+
+
+RUN_HELLO = call("run_scenario", project="b", file="b/b.test.yaml")
+ONLY_ON_A_MEGA = SKETCH % 'NUM_DIGITAL_PINS > 20 ? "hello" : "no"'
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [RUN_HELLO, write("b/libraries/Word/Word.h", '#define WORD "bye"')],
+        [RUN_HELLO, write("b/b.test.yaml", HELLO.replace("hello", "bye"))],
+        [RUN_HELLO, write("b/b.test.yaml", HELLO.replace("1s", "1ms"))],
+        [RUN_HELLO, write("b/diagram.json", diagram_text({}, "uno:5V=uno:GND.1", "uno"))],
+        [
+            write("b/b.ino", ONLY_ON_A_MEGA),
+            call("run_scenario", project="b", file="b/b.test.yaml", board="mega"),
+        ],
+        [
+            write("c/c.ino", SKETCH % '"hello"'),
+            write("b/b.ino", SKETCH % 1),
+            call("run_scenario", project="c", file="b/b.test.yaml"),
+        ],
+    ],
+)
+async def test_a_pass_with_other_inputs_is_not_reused(workspace, script):
+    sketch = "#include <Word.h>\n" + SKETCH % "WORD"
+    put(workspace, {"b/b.ino": sketch, "b/libraries/Word/Word.h": '#define WORD "hello"'})
+    agent, endpoint = make_agent(workspace)
+    async with agent:
+        end, _ = await play(agent, endpoint, write("b/b.test.yaml", HELLO), *script)
+        assert "Scenario 'b.test' passed" in str(agent.messages)
+    assert {each.status for each in end.evidence if each.kind == "scenario"} == {"failed"}
+
+
 async def test_a_turn_that_changes_no_project_has_no_verdict(lamp, mocker):
     scans, checks = mocker.spy(tree, "scan"), mocker.spy(proof, "check_project")
     assert (await turn(lamp, call("read_file", path=MAIN)))[0].verdict is None
