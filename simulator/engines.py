@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simulator.api_level.micropython.program import Program
 from simulator.boards.catalog import Board
@@ -13,7 +14,10 @@ from simulator.images.avr_image import require_built_for
 from simulator.images.firmware import Firmware, read_firmware
 from simulator.position import Origins
 
-_PSRAM_BYTES = dict.fromkeys(("esp32", "esp32s3"), 4 * 2**20)
+if TYPE_CHECKING:
+    from simulator.esp32.engine import Esp32Engine
+
+PSRAM_BYTES = dict.fromkeys(("esp32", "esp32s3"), 4 * 2**20)
 """As in Wokwi. Only firmware that was built to use PSRAM looks for it."""
 
 
@@ -83,10 +87,11 @@ def install_esp(
     flash: bytes,
     rom: Path,
     *,
+    psram_bytes: int | None = None,
     elf: Path | None = None,
     project: Path | None = None,
     origins: Origins | None = None,
-) -> None:
+) -> "Esp32Engine":
     """Boots an ESP32's whole flash from its mask ROM."""
     from simulator.esp32.engine import Esp32Engine
 
@@ -97,13 +102,15 @@ def install_esp(
             rom=rom,
             flash=flash,
             start_ns=part.now_ns,
-            psram_bytes=_PSRAM_BYTES.get(part.board.mcu, 0),
+            psram_bytes=PSRAM_BYTES.get(part.board.mcu, 0) if psram_bytes is None else psram_bytes,
             elf=elf,
             project=project,
             origins=origins,
         )
 
     part.install(make_engine)
+    assert isinstance(part.engine, Esp32Engine)
+    return part.engine
 
 
 def esp_flash_of(engine: Engine) -> bytes | None:

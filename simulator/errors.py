@@ -14,6 +14,7 @@ AilyLexError
 
 import errno
 from collections.abc import Collection
+from typing import Self
 
 from simulator.position import Position
 
@@ -33,6 +34,12 @@ class SimulatorError(AilyLexError):
     position: Position | None = None
     """Where the program was, for FirmwareCrash and NotSimulated."""
 
+    def placed(self, position: Position | None) -> Self:
+        """Records where the program was, and adds that to the message. The first position given stays."""
+        if position and self.position is None:
+            self.position, self.args = position, (f"{self}\n{position}",)
+        return self
+
 
 class InputError(SimulatorError):
     """Something that the caller supplied cannot be used."""
@@ -44,6 +51,9 @@ class WiringError(SimulatorError):
 
 class FirmwareCrash(SimulatorError):
     """The program crashed."""
+
+    pin: str | None = None
+    """The chip's name for the pin whose wiring is the cause, until the message says what is wired there."""
 
 
 class NotSimulated(SimulatorError):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import struct
 
 from device_tools.simulate.esp_files import ROM_NAMES
@@ -105,6 +106,7 @@ def write_roms(folder, rom=b"never read"):
 
 
 _ROM_MAIN = """
+  REG(0x600C4000) = 1;  /* The cache is on */
   REG(0x600C5000) = 0; REG(0x600C5004) = 1;  /* The first two pages of flash, at 0x3C000000 */
   u32 *image = (u32 *)((REG(0x3C008000) & 0xFFFF) == 0x50AA ? 0x3C010000 : 0x3C000000);
   volatile u32 *program = (u32 *)image[6];
@@ -129,3 +131,22 @@ def c3_greeting(text):
     """The image that makes that ROM print this."""
     program = elf_file(RISC_V, 0x40390000, [(0x40390000, _RETURN + text.encode() + bytes(32), True)])
     return image_of_elf(Elf(program), "esp32c3")
+
+
+_LATE_CRASH = r"""__attribute__((noinline)) void store(volatile int *at) { *at = 1; }
+__attribute__((noinline)) void app_main(void) {
+  print("ready\n"); wait_us(8000); print("last words\n"); store((int *)REG(0x50000000)); put('!');
+}"""
+
+
+def c3_late_crash():
+    """An ELF file for that ROM. After a banner, its program prints "ready", and crashes 8 ms later."""
+    from tests.simulator.esp32.rig import c3_elf
+
+    return c3_elf(r'print("loader\n"); app_main();', _LATE_CRASH, in_ram=True).read_bytes()
+
+
+def has_backtrace(text):
+    """Whether it shows that crash by source line, once."""
+    lines = re.findall(r"in (store|app_main)\(\) at \S*main\.c:(\d+)", text)
+    return [name for name, _ in lines] == ["store", "app_main"] and int(lines[1][1]) == int(lines[0][1]) + 2

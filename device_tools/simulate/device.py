@@ -1,13 +1,14 @@
 """A simulated board in its circuit, as a Device."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from device_tools.device import Until
 from device_tools.serial.log import SerialLog
+from device_tools.simulate.memory_sizes import MemorySizes
 from simulator.api_level.micropython.program import Program
 from simulator.circuit.board import BoardPart
 from simulator.circuit.check import after_run
@@ -17,7 +18,7 @@ from simulator.circuit.nets import Diode, Net, Pin
 from simulator.circuit.waveform import Pulses
 from simulator.engine import Engine
 from simulator.engines import esp_flash_of, install_esp, install_firmware
-from simulator.errors import InputError, NotSimulated
+from simulator.errors import FirmwareCrash, InputError, NotSimulated
 from simulator.images.firmware import is_esp_image
 from simulator.position import Origins, Position
 from simulator.support.job import Job
@@ -26,10 +27,15 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from device_tools.simulate.tracebacks import TracebackWatch
+    from simulator.esp32.engine import Esp32Engine
     from simulator.network.station import Station
 
 SLICE_NS = 200_000_000
 """How much runs between two looks at the cancel token."""
+RUN_ON_NS = 20_000_000
+"""Two ticks of FreeRTOS at its slowest usual rate. It finds a stack overflow only when it changes tasks."""
+_LONGEST_TRACEBACK_NS = 2_000_000_000
+_MOST_PINS_NAMED = 6
 
 
 class SimulatedDevice:
@@ -53,6 +59,9 @@ class SimulatedDevice:
         """Where the programs were stuck, as of the last `finish`."""
         self._waited_ns = circuit.now_ns
         self._tracebacks: TracebackWatch | None = None
+        self._chip_engine: Esp32Engine | None = None
+        self._image_cursor = 0
+        """Where that engine's serial text begins."""
 
     @property
     def _engine(self) -> Engine:
@@ -73,6 +82,12 @@ class SimulatedDevice:
     def unsent_bytes(self) -> int:
         return self._engine.unsent_bytes
 
+    @property
+    def program_cursor(self) -> int:
+        """Serial text before this is the ROM's and the bootloader's."""
+        engine = self._chip_engine
+        return self._image_cursor + (engine.boot_bytes or 0) if engine else 0
+
     def flash(
         self,
         firmware: Path,
@@ -82,19 +97,35 @@ class SimulatedDevice:
         origins: Origins | None = None,
         fqbn: str = "",
         micropython: Program | None = None,
+        sizes: MemorySizes | None = None,
     ) -> None:
         """`micropython` has the files to put on the flash of a MicroPython image."""
         if not is_esp_image(firmware):
             install_firmware(self.board, firmware, elf=elf, project=project, origins=origins, fqbn=fqbn)
-            self._tracebacks = None
+            self._tracebacks = self._chip_engine = None
             return
         from device_tools.simulate.esp_image import load_image
 
         # A build lies in the cache, which is outside the job's folders.
         image = load_image(firmware, replace(self.job, folders=None), board=self.board.board, elf=elf)
-        flash = image.flash.with_files(micropython.files) if micropython else image.flash
-        install_esp(self.board, flash.contents(), image.rom, elf=image.elf, project=project, origins=origins)
-        self._tracebacks = None
+        flash_bytes, psram_bytes = sizes or MemorySizes()
+        flash = replace(image.flash, chip_bytes=flash_bytes)
+        if flash.needed_bytes > flash.size:
+            raise InputError(
+                f"{firmware} was built for {flash.needed_bytes >> 20} MiB of flash, but the flashSize of "
+                f"{self.board.id} is {flash.size >> 20}. Change that, or build it for the smaller chip."
+            )
+        contents = (flash.with_files(micropython.files) if micropython else flash).contents()
+        self._chip_engine = install_esp(
+            self.board,
+            contents,
+            image.rom,
+            psram_bytes=psram_bytes,
+            elf=image.elf,
+            project=project,
+            origins=origins,
+        )
+        self._tracebacks, self._image_cursor = None, self.serial.end
         if image.flash.micropython_version:
             from device_tools.simulate.tracebacks import TracebackWatch
 
@@ -126,7 +157,7 @@ class SimulatedDevice:
             self._raise_if_uncaught()
             return until.is_met()
 
-        with self._alerts(until):
+        with self._alerts(until), self._naming_wiring():
             while True:
                 next_ns = min(end_ns, self._waited_ns + (until.poll_ns or SLICE_NS))
                 if until.poll_ns and not until.pins:
@@ -136,6 +167,48 @@ class SimulatedDevice:
                 self._waited_ns = self.now_ns if is_met else next_ns
                 if is_met or next_ns == end_ns:
                     return is_met
+
+    def run_on(self, duration_ns: int = RUN_ON_NS) -> None:
+        """After a run's last check, lets an ESP32's image run a little further, to see whether it crashes.
+
+        Its text leaves before the code after it has run, and its exceptions are known only once they have
+        been printed. What it prints meanwhile is kept only if it crashes. Raises as `wait` does.
+        """
+        if not (engine := self._chip_engine):
+            return
+        listeners, held, watch = self.board.on_serial, bytearray(), self._tracebacks
+        self.board.on_serial = [held.extend, *([watch.feed] if watch else [])]
+        try:
+            # No check rests on what is not simulated by now.
+            with suppress(NotSimulated):
+                self.wait(duration_ns)
+                if watch and watch.is_printing(engine.unsent_serial):
+                    self.wait(
+                        _LONGEST_TRACEBACK_NS,
+                        Until(lambda: not watch.is_printing(engine.unsent_serial), b"\n"),
+                    )
+        except FirmwareCrash:
+            for listener in listeners:
+                listener(bytes(held))
+            raise
+        finally:
+            self.board.on_serial = listeners
+
+    @contextmanager
+    def _naming_wiring(self) -> Iterator[None]:
+        """An engine knows which pin's wiring stops it, but not what is wired there."""
+        try:
+            yield
+        except FirmwareCrash as crash:
+            if crash.pin in self.board.chip_pins and not self.circuit.boards[1:]:
+                own = self.board.chip_pins[crash.pin].pin
+                others = [each for each in own.net.pins if each is not own and each.is_electrical]
+                if others:
+                    crash.args = (
+                        f"{crash} It is wired to {', '.join(map(str, others[:_MOST_PINS_NAMED]))}.",
+                    )
+                crash.pin = None
+            raise
 
     def _raise_if_uncaught(self) -> None:
         if self._tracebacks:

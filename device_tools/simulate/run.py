@@ -12,7 +12,8 @@ from device_tools.scenarios.runner import DEFAULT_TIMEOUT_NS, FAULTS, run_scenar
 from device_tools.scenarios.scenario import Scenario, ScenarioResult
 from device_tools.scenarios.verdict import Checks, Verdict, judge
 from device_tools.serial.log import SerialLog
-from device_tools.simulate.device import SimulatedDevice
+from device_tools.serial.search import TextSearch
+from device_tools.simulate.device import RUN_ON_NS, SimulatedDevice
 from device_tools.simulate.findings import run_findings
 from device_tools.simulate.floating import floating_dependence
 from device_tools.simulate.prepare import Prepared, prepare
@@ -130,7 +131,10 @@ def run_device(
         return floating_dependence(device, lambda: prepared.start(job=device.job), plan.passes_again)
 
     texts = len(watch.expect_texts) + len(watch.fail_texts)
-    checks = Checks(texts, texts if device.running_ns >= (1 if watch.expect_texts else START_NS) else 0)
+    has_run = (
+        _has_printed(device, watch.expect_texts) if watch.expect_texts else device.running_ns >= START_NS
+    )
+    checks = Checks(texts, texts if has_run else 0)
     verdict = judge(
         scenario.file if scenario else prepared.firmware_title,
         checks + played.checks if played else checks if texts else None,
@@ -158,6 +162,14 @@ def run_device(
         run.out_of_wall_time,
         device.position() if run.timed_out and run.unmet else None,
     )
+
+
+def _has_printed(device: SimulatedDevice, texts: Sequence[str]) -> bool:
+    """Whether the program itself printed one of these texts, and not only the ROM or the bootloader."""
+    if not (cursor := device.program_cursor):
+        return bool(device.running_ns)
+    searches = (TextSearch(device.serial, text, cursor) for text in texts)
+    return any(each.is_found() or each.missed_bytes for each in searches)
 
 
 @dataclass
@@ -218,6 +230,9 @@ class _Plan:
         except FAULTS as error:
             run.fault = error
         try:
+            if run.has_held:
+                # A run for a given time goes on only to the end of a traceback.
+                device.run_on(0 if device.now_ns >= self.duration_ns else RUN_ON_NS)
             device.finish()
         except FAULTS as error:
             run.fault = run.fault or error

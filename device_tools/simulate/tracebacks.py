@@ -1,16 +1,41 @@
 """Finds the uncaught exceptions of a real MicroPython image in what it prints."""
 
+import ast
 import re
+import warnings
+from functools import lru_cache
 
-from simulator.api_level.micropython.frames import traceback_frames
+from simulator.api_level.micropython.frames import Frame, traceback_frames
 from simulator.api_level.micropython.program import Program
 from simulator.errors import FirmwareCrash
 from simulator.position import Location, Position
 
-_TRACEBACK = rb"Traceback \(most recent call last\):\r\n(?P<frames>(?:  File .*\n)+)(?P<error>\S.*)\r\n"
-_ENDS_THE_PROGRAM = re.compile(_TRACEBACK + rb"MicroPython v")
-_ANY = re.compile(_TRACEBACK)
-_KEPT_BYTES = 8192
+_HEADING = b"Traceback (most recent call last):\r\n"
+_UNHANDLED = rb"(?P<unhandled>Unhandled exception in .*\n|Task exception wasn't retrieved\r\n.*\n)?"
+_TRACEBACK = re.compile(
+    _UNHANDLED + re.escape(_HEADING) + rb"(?P<frames>(?:  File .*\n)+)(?P<error>\S.*)\r\n"
+)
+_BANNER = b"MicroPython v"
+_KEPT_BYTES = 32768
+
+
+@lru_cache(maxsize=32)
+def _guarded_lines(source: bytes) -> list[range] | None:
+    """The lines in which a `try` may catch an exception. None if the file cannot be read as Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = ast.walk(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return None
+    return [
+        range(each.lineno, each.handlers[0].lineno)
+        for each in nodes
+        if isinstance(each, ast.Try) and each.handlers
+    ]
+
+
+def _frames_of(found: re.Match[bytes]) -> list[Frame]:
+    return traceback_frames(found["frames"].decode(errors="replace").replace("\r", ""))
 
 
 class TracebackWatch:
@@ -19,17 +44,33 @@ class TracebackWatch:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._text = b""
-        # One that the program prints itself looks like one from a callback, which nothing caught.
-        prints_own = any(b"print_exception" in content for content in program.files.values())
-        self._pattern = _ENDS_THE_PROGRAM if prints_own else _ANY
+        self._prints_own = any(b"print_exception" in content for content in program.files.values())
         self._crash: FirmwareCrash | None = None
 
     def feed(self, data: bytes) -> None:
         text, end = self._text + data, 0
-        for found in self._pattern.finditer(text) if b"Traceback" in text else ():
+        for found in _TRACEBACK.finditer(text) if _HEADING in text else ():
+            following = text[found.end() :][: len(_BANNER)]
+            if following == _BANNER or not self._may_be_caught(found):
+                self._crash = self._crash or self._crash_of(found)
+            elif _BANNER.startswith(following):
+                # What comes next shows whether it ended the program.
+                break
             end = found.end()
-            self._crash = self._crash or self._crash_of(found)
         self._text = text[end:][-_KEPT_BYTES:]
+
+    def is_printing(self, unsent: bytes) -> bool:
+        """Whether a traceback has begun that is yet to be judged."""
+        return _HEADING in self._text + unsent
+
+    def _may_be_caught(self, found: re.Match[bytes]) -> bool:
+        """Whether the program may have printed it itself. A traceback reaches out as far as the `try`."""
+        if found["unhandled"] or not self._prints_own or not (frames := _frames_of(found)):
+            return False
+        file, line, _ = frames[-1]
+        source = self._program.files.get(file.removeprefix("/"))
+        guarded = None if source is None else _guarded_lines(source)
+        return guarded is None or any(line in each for each in guarded)
 
     def raise_if_crashed(self) -> None:
         if self._crash:
@@ -42,13 +83,11 @@ class TracebackWatch:
     def _crash_of(self, found: re.Match[bytes]) -> FirmwareCrash | None:
         """None for Ctrl-C, and for what was typed at the prompt."""
         error = found["error"].decode(errors="replace")
-        frames = traceback_frames(found["frames"].decode(errors="replace").replace("\r", ""))
+        frames = _frames_of(found)
         if not frames or frames[-1][0] == "<stdin>" or error.startswith("KeyboardInterrupt"):
             return None
         position = Position(tuple(self._location(*each) for each in frames))
-        crash = FirmwareCrash(f"The program did not catch {error}\n{position}")
-        crash.position = position
-        return crash
+        return FirmwareCrash(f"The program did not catch {error}").placed(position)
 
     def _location(self, file: str, line: int, function: str) -> Location:
         program, path = self._program, file.removeprefix("/")

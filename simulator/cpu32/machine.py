@@ -47,6 +47,9 @@ class Machine(Timeline):
         self._hooked, self._hook_count = self.memory.array(_MOST_HOOKS, 4), self.memory.cell()
         self._call_hooks = self.host.wrap(self._reached)
         self._fetch_across_pages = self.host.wrap(self._fetch_in_parts)
+        self.on_shut_access: Callable[[Core, int], None] = lambda core, address: None
+        """Called with the address before a core uses a page that is shut. It may raise."""
+        self._shut_access = self.host.wrap(self._tell_shut_access)
 
     @cached_property
     def runtime(self) -> "Runtime":
@@ -135,6 +138,7 @@ class Machine(Timeline):
 
     @compiled
     def load(self, address: int, size: int) -> int:
+        self._check_open(address)
         value = self.bus.read(address, size, self.now())
         if value == FAULT:
             self._fault(READ, address)
@@ -143,6 +147,7 @@ class Machine(Timeline):
 
     @compiled
     def store(self, address: int, value: int, size: int) -> int:
+        self._check_open(address)
         result = self.bus.write(address, value, size, self.now())
         if result == FAULT:
             self._fault(WRITE, address)
@@ -159,6 +164,7 @@ class Machine(Timeline):
                     return FAULT
                 break
             position += 1
+        self._check_open(pc)
         bus = self.bus
         entry = bus.pages[pc >> PAGE_BITS]
         if not entry & EXECUTE:
@@ -170,6 +176,14 @@ class Machine(Timeline):
         low = bus.words[(entry & ~IN_PAGE | pc & IN_PAGE) >> 2]
         high = bus.words[(following & ~IN_PAGE | pc + 3 & IN_PAGE) >> 2]
         return (low >> 8 * (pc & 3) | high << 32 - 8 * (pc & 3)) & 0xFFFFFFFF
+
+    @compiled
+    def _check_open(self, address: int) -> None:
+        if self.bus.is_shut(address):
+            self._shut_access(address)
+
+    def _tell_shut_access(self, address: int) -> None:
+        self.on_shut_access(self.cores[self.running.value], address)
 
     @compiled
     def _fault(self, access: int, address: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from simulator.wasm.marking import compiled
 from simulator.wasm.memory import Array, Memory
 
 PAGE_BITS = 12
@@ -16,6 +17,7 @@ REGISTERS = 16
 """The page holds peripherals' registers."""
 PLAIN_FETCH = 32
 """The page can be executed, and none of its addresses has a hook."""
+_PLAIN_WORD_READ, _PLAIN_NARROW_READ, _PLAIN_WRITE, _SHUT = 1, 2, 4, 8
 
 
 class Storage:
@@ -52,6 +54,10 @@ class MemoryMap:
         """By page: its address in linear memory, and its permissions in the low bits."""
         # By page: what to add to an address to get one in linear memory. 0 sends the access to the bus.
         self.word_reads, self.narrow_reads, self.writes = (memory.array(PAGES, 4) for _ in range(3))
+        self._plain = memory.array(PAGES, 1)
+        """By page: the accesses that skip the bus, PLAIN_FETCH among them, and whether it is shut."""
+        self.shut_pages = memory.cell()
+        """How many are."""
         self.hooked_pages: set[int] = set()
         self._views: dict[int, set[int]] = {}
         """By page of linear memory, the pages that show it."""
@@ -102,16 +108,42 @@ class MemoryMap:
     def refresh(self, page: int) -> None:
         pages = self.pages.view
         entry, following = pages[page] & ~PLAIN_FETCH, pages[(page + 1) % PAGES]
-        pages[page] = entry | PLAIN_FETCH if entry & EXECUTE and page not in self.hooked_pages else entry
+        plain = self._plain.view[page] & _SHUT
+        plain |= PLAIN_FETCH if entry & EXECUTE and page not in self.hooked_pages else 0
         linear = entry >> PAGE_BITS
         # An unaligned access may run on into the next page, so that must be the like of this one.
         runs_on = not following or following & ~PLAIN_FETCH == entry + PAGE_BYTES
-        is_plain = runs_on and not entry & REGISTERS
-        offset = linear - page << PAGE_BITS if is_plain else 0
         is_writable = entry & (WRITE | WORDS_ONLY) == WRITE and self._watched.isdisjoint((linear, linear + 1))
-        self.word_reads[page] = offset if entry & READ else 0
-        self.narrow_reads[page] = offset if entry & (READ | WORDS_ONLY) == READ else 0
-        self.writes[page] = offset if is_writable else 0
+        if runs_on and not entry & REGISTERS:
+            plain |= _PLAIN_WORD_READ if entry & READ else 0
+            plain |= _PLAIN_NARROW_READ if entry & (READ | WORDS_ONLY) == READ else 0
+            plain |= _PLAIN_WRITE if is_writable else 0
+        self._set_plain(page, plain)
+
+    @compiled
+    def _set_plain(self, page: int, plain: int) -> None:
+        self._plain[page] = plain
+        allowed = 0 if plain & _SHUT else plain
+        entry = self.pages[page] & ~PLAIN_FETCH
+        offset = (entry >> PAGE_BITS) - page << PAGE_BITS
+        self.pages[page] = entry | allowed & PLAIN_FETCH
+        self.word_reads[page] = offset if allowed & _PLAIN_WORD_READ else 0
+        self.narrow_reads[page] = offset if allowed & _PLAIN_NARROW_READ else 0
+        self.writes[page] = offset if allowed & _PLAIN_WRITE else 0
+
+    @compiled
+    def set_shut(self, address: int, size: int, is_shut: int) -> None:
+        """Closes pages to the cores, or opens them again. They stay mapped, and keep their translations."""
+        page = address >> PAGE_BITS
+        while page < address + size >> PAGE_BITS:
+            if self._plain[page] & _SHUT != (_SHUT if is_shut else 0):
+                self.shut_pages.value += 1 if is_shut else -1
+                self._set_plain(page, self._plain[page] ^ _SHUT)
+            page += 1
+
+    @compiled
+    def is_shut(self, address: int) -> bool:
+        return self._plain[address >> PAGE_BITS] & _SHUT != 0
 
     def linear(self, address: int, access: int) -> int | None:
         """Where the byte is in linear memory, if it is memory that allows this access."""

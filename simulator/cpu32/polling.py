@@ -45,7 +45,8 @@ class Polling:
                 self._wait.value = self._pause.value
             else:
                 began = machine.now()
-                self._run_for(max(self._wait.value, _LEAST_PAUSE), -1)
+                # A translation fetches nothing, so it would run on in a page that is shut.
+                self._run_for(max(self._wait.value, _LEAST_PAUSE), 0 if machine.bus.shut_pages.value else -1)
                 self._wait.value -= (machine.now() - began) // machine.step.value
 
     @compiled

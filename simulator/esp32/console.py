@@ -38,6 +38,9 @@ class Console:
         self._machine = machine
         self.on_line: list[Callable[[str, int], None]] = []
         self.had_input = False
+        self.boot_bytes: int | None = None
+        """How many were printed before the program first began."""
+        self._shown_bytes = 0
         self._ports: list[Port] = []
         self._printing: set[Port] = set()
         """The ports on which the program has printed."""
@@ -71,6 +74,7 @@ class Console:
 
     def _show(self, data: bytes, now: int) -> None:
         self._shown += data
+        self._shown_bytes += len(data)
         for byte in data:
             if byte in self._endings:
                 self._machine.stop(now)
@@ -107,6 +111,8 @@ class Console:
         """A program that may poll gets input although it has enabled no interrupt."""
         self._has_begun, self._may_poll = True, may_poll
         self._printing.clear()
+        if self.boot_bytes is None:
+            self.boot_bytes = self._shown_bytes + len(self.unsent())
 
     def queue_input(self, data: bytes, now: int) -> None:
         if data and not self._backlog:

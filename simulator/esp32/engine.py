@@ -59,8 +59,18 @@ class Esp32Engine:
         return self._boot.started_ns
 
     @property
+    def boot_bytes(self) -> int | None:
+        """How many the ROM, the bootloader and the runtime printed before the program first began."""
+        return self.soc.console.boot_bytes
+
+    @property
+    def unsent_serial(self) -> bytes:
+        """What the program has printed that has yet to leave."""
+        return b"" if self._error else self.soc.console.unsent()
+
+    @property
     def unsent_bytes(self) -> int:
-        return 0 if self._error else len(self.soc.console.unsent())
+        return len(self.unsent_serial)
 
     def run_until(self, at_ns: int) -> None:
         soc = self.soc
@@ -73,9 +83,8 @@ class Esp32Engine:
                 reached = soc.machine.run_until(at_ns * TICKS_PER_NS)
             except (FirmwareCrash, NotSimulated) as error:
                 self._error, reached = error, soc.machine.now()
-                error.position = error.position or self._position_of(error)
-                if error.position:
-                    error.args = (f"{error}\n{error.position}",)
+                if error.position is None:
+                    error.placed(self._position_of(error))
             self.now_ns = max(self.now_ns, -(-reached // TICKS_PER_NS))
             soc.report(reached)
             if data := soc.console.take_shown() + (soc.console.unsent() if self._error else b""):

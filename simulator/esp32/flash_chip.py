@@ -1,8 +1,12 @@
-"""The SPI flash chip beside the ESP32, which answers as a Winbond W25Q does. Its commands take no time."""
+"""The SPI flash chip beside the ESP32, which answers as a Winbond W25Q does.
+
+A write or an erase has its effect at once, and the chip is then busy for a typical time.
+"""
 
 from simulator.cpu32.memory_map import Storage
+from simulator.cpu32.timeline import TICKS_PER_NS
 from simulator.errors import InputError
-from simulator.images.esp_flash import MOST_FLASH_BYTES, USUAL_FLASH_BYTES
+from simulator.images.esp_flash import FLASH_SIZES, MOST_FLASH_BYTES, USUAL_FLASH_BYTES
 from simulator.images.esp_format import ERASED, MIB
 
 READ, PROGRAM, ERASE_SECTOR, ERASE_BLOCK, ERASE_CHIP = 0x03, 0x02, 0x20, 0xD8, 0xC7
@@ -16,6 +20,8 @@ _ERASED_BYTES = {
     ERASE_CHIP: MOST_FLASH_BYTES,
     0x60: MOST_FLASH_BYTES,
 }
+_ERASE_NS = {0x1000: 45_000_000, 0x8000: 120_000_000, 0x10000: 150_000_000, MOST_FLASH_BYTES: 10_000_000_000}
+_FIRST_BYTE_NS, _NEXT_BYTE_NS = 30_000, 2500
 _STATUS_READS, _STATUS_WRITES = (READ_STATUS, 0x35, 0x15), (WRITE_STATUS, 0x31, 0x11)
 """For status registers 1, 2 and 3."""
 _READ_UNIQUE_ID, _UNIQUE_ID = 0x4B, b"aily-lex"
@@ -26,27 +32,29 @@ _PAGE_BYTES = 256
 
 class FlashChip:
     def __init__(self, storage: Storage, content: bytes) -> None:
-        """The chip is the smallest that holds the content. The storage has room for the largest."""
-        self.size = max(USUAL_FLASH_BYTES, 1 << (len(content) - 1).bit_length())
+        """The content is a whole chip, or else the start of one of 4 MiB or more. The storage fits any."""
+        least = len(content) if len(content) in FLASH_SIZES else USUAL_FLASH_BYTES
+        self.size = max(least, 1 << (len(content) - 1).bit_length())
         if self.size > MOST_FLASH_BYTES:
             raise InputError(
                 f"The image is larger than the {MOST_FLASH_BYTES // MIB} MiB of the largest flash."
             )
         self.storage = storage
         storage.write(0, content.ljust(self.size, ERASED))
-        self.write_count = 0
+        self.write_count = self.busy_until = 0
         self._status = bytearray(3)
 
     def contents(self) -> bytes:
         return self.storage.read(0, self.size)
 
-    def transfer(self, command: int, address: int, sent: bytes, wanted: int) -> bytes:
+    def transfer(self, command: int, address: int, sent: bytes, wanted: int, now: int) -> bytes:
         """Gives the answer, which may be shorter than is wanted."""
         address %= self.size
         if command in _READS:
             return self.storage.read(address, min(wanted, self.size - address))
         if command in _STATUS_READS:
-            return bytes([self._status[_STATUS_READS.index(command)]]) * wanted
+            is_busy = command == READ_STATUS and now < self.busy_until
+            return bytes([self._status[_STATUS_READS.index(command)] | _BUSY * is_busy]) * wanted
         if command == READ_ID:
             return _MAKER_AND_TYPE + bytes([self.size.bit_length() - 1])
         if command == _READ_UNIQUE_ID:
@@ -54,15 +62,17 @@ class FlashChip:
         if command == WRITE_ENABLE:
             self._status[0] |= _WRITE_ENABLED
         elif self._status[0] & _WRITE_ENABLED:
-            self._write(command, address, sent)
+            self._write(command, address, sent, now)
         return b""
 
-    def _write(self, command: int, address: int, sent: bytes) -> None:
+    def _write(self, command: int, address: int, sent: bytes, now: int) -> None:
         if command in _PROGRAMS:
             self._program(address, sent)
+            self.busy_until = now + (_FIRST_BYTE_NS + _NEXT_BYTE_NS * len(sent)) * TICKS_PER_NS
         elif command in _ERASED_BYTES:
             size = min(_ERASED_BYTES[command], self.size)
             self.storage.write(address - address % size, ERASED * size)
+            self.busy_until = now + _ERASE_NS[_ERASED_BYTES[command]] * TICKS_PER_NS
         elif command in _STATUS_WRITES:
             for number, value in zip(range(_STATUS_WRITES.index(command), 3), sent, strict=False):
                 self._status[number] = value

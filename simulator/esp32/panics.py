@@ -73,6 +73,7 @@ class Panics:
             else:
                 core.on_exception.append(self._xtensa_exception)
                 core.on_debug.append(self._xtensa_debug)
+        soc.machine.on_shut_access = self._used_cache_while_off
         soc.console.on_line.append(self._read_line)
         soc.on_watchdog_interrupt.append(self._watchdog_interrupted)
 
@@ -100,9 +101,7 @@ class Panics:
             raise self._error(FirmwareCrash, text, self._backtraces.of_busy_core(masked))
 
     def _error(self, kind: type[SimulatorError], text: str, addresses: list[int]) -> SimulatorError:
-        error = kind(text)
-        error.position = self._backtraces.position(addresses)
-        return error
+        return kind(text).placed(self._backtraces.position(addresses))
 
     def _raise_pending(self) -> None:
         if self._pending:
@@ -173,6 +172,16 @@ class Panics:
             self.forget()
 
         machine.on_reach(pc + emulated_bytes, came_back)
+
+    def _used_cache_while_off(self, core: Core, address: int) -> None:
+        access = "ran code" if address == core.pc.value else "used data"
+        text = (
+            f"Cache disabled but cached memory region accessed: it {access} at {address:#x}, in flash or "
+            "PSRAM, while the cache was off, as it is during a flash operation. Give an interrupt handler "
+            "and all that it calls IRAM_ATTR, and its constants DRAM_ATTR"
+        )
+        self._pending = self._pending or ([text], self._backtraces.addresses(core))
+        self._raise_pending()
 
     def _is_unknown_register(self, address: int) -> bool:
         spaces = _PERIPHERALS if self._soc.chip.mirror else _PERIPHERALS[:1]

@@ -10,6 +10,7 @@ _OCTAL_READ, _OCTAL_WRITE, _READ_MODE, _WRITE_MODE = 0x0000, 0x8080, 0x4040, 0xC
 _MAKER, _GOOD_DIE = 0x0D, 0x5D
 _SIZE_CODES = {2 * MIB: (0x02, 0x90), 4 * MIB: (0x22, 0x91), MOST_PSRAM_BYTES: (0x52, 0x93)}
 """The first byte of a quad chip's EID, and an octal chip's mode register 2."""
+PSRAM_SIZES = tuple(_SIZE_CODES)
 _REST_OF_EID = b"\xff" * 5
 
 

@@ -78,18 +78,18 @@ class Soc:
             block.alias(address)
         return block
 
-    def _block_at(self, address: int) -> Block:
+    def block_at(self, address: int) -> Block:
         blocks = reversed(self.machine.bus.registers.blocks)
         return next(each for each in blocks if 0 <= address - each.base < 4 * len(each.words))
 
     def register_at(self, address: int) -> Cell:
         """What any peripheral's register keeps."""
-        block = self._block_at(address)
+        block = self.block_at(address)
         return block.register(address - block.base)
 
     def watch(self, address: int, changed: Callable[[int], None]) -> None:
         """Calls a plain function of the time after each write to a register that has no hook of its own."""
-        block, watchers = self._block_at(address), self._watchers.setdefault(address, [])
+        block, watchers = self.block_at(address), self._watchers.setdefault(address, [])
         watchers.append(changed)
 
         def write(value: int, now: int) -> None:

@@ -28,6 +28,7 @@ from simulator.images.esp_format import (
 )
 
 USUAL_FLASH_BYTES, MOST_FLASH_BYTES = 4 * MIB, 16 * MIB
+FLASH_SIZES = (2 * MIB, USUAL_FLASH_BYTES, 8 * MIB, MOST_FLASH_BYTES)
 LAST_TABLE_OFFSET = 0x20000
 _MICROPYTHON_BANNER = re.compile(rb"MicroPython v(\d[\w.-]*) on ")
 _FILE_SYSTEM_LABELS = {"vfs": SECTOR_BYTES, "ffat": 512}
@@ -43,6 +44,8 @@ class EspFlash:
     layout: EspLayout
     regions: Mapping[int, bytes] = field(repr=False)
     """By offset. A later one is written over an earlier one."""
+    chip_bytes: int | None = None
+    """The flash chip's size, if the board says what it is."""
 
     def read(self, offset: int) -> bytes:
         """From there to the end of the region that holds it."""
@@ -62,20 +65,26 @@ class EspFlash:
         return self.read(self.table.application.offset if self.table else self.layout.bootloader)
 
     @cached_property
-    def size(self) -> int:
-        """4 MiB, or more if the bootloader, the table or the contents need it."""
-        ends = [start + len(data) for start, data in self.regions.items()]
+    def needed_bytes(self) -> int:
+        """The smallest chip that suits the bootloader, the table and the contents."""
+        ends = [start + len(data.rstrip(ERASED)) for start, data in self.regions.items()]
         ends += [
             read_image(self.read(self.layout.bootloader)).flash_bytes,
             self.table.end if self.table else 0,
         ]
-        return max(USUAL_FLASH_BYTES, 1 << (max(ends) - 1).bit_length())
+        return 1 << (max(ends) - 1).bit_length()
+
+    @cached_property
+    def size(self) -> int:
+        """Unless the board says, 4 MiB, or more if that is needed or was written."""
+        end = max(start + len(data) for start, data in self.regions.items())
+        return self.chip_bytes or max(USUAL_FLASH_BYTES, self.needed_bytes, 1 << (end - 1).bit_length())
 
     def contents(self) -> bytes:
         flash = bytearray(ERASED * self.size)
         for start, data in self.regions.items():
             flash[start : start + len(data)] = data
-        return bytes(flash)
+        return bytes(flash[: self.size])
 
     def require_bootable(self) -> None:
         """Raises InputError, with a clause, for what would make the chip reset for ever."""

@@ -25,7 +25,9 @@ def check_strapping_pins(board: Board, outsides: Mapping[int, Outside]) -> None:
             level, effect = "high", "gives its 3.3 V flash only 1.8 V"
         else:
             continue
-        raise FirmwareCrash(
+        crash = FirmwareCrash(
             f"The board does not boot: the circuit holds the strapping pin GPIO{number} {level} at reset, "
             f"so the chip {effect}. Move what is wired there to another pin."
         )
+        crash.pin = f"GPIO{number}"
+        raise crash

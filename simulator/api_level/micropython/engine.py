@@ -108,9 +108,7 @@ class MicroPythonEngine(ApiLevelEngine):
 
     def place(self, error: SimulatorError, position: Position | None = None) -> SimulatorError:
         """Adds to its message where the program is."""
-        if error.position is None and (position := position or self.position()):
-            error.position, error.args = position, (f"{error}\n{position}",)
-        return error
+        return error if error.position else error.placed(position or self.position())
 
     def fail(self, error: SimulatorError, position: Position | None = None) -> None:
         """For what a real board prints or suffers, and then goes on."""

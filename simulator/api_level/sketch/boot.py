@@ -119,7 +119,7 @@ class Boot:
         if self.pin_log.has_edges:
             self._take_edges()
         error = explain_trap(trap, task.name, self._engine.metered, self._engine.image.constants)
-        return self._engine.placed(error, self._engine.locate(offsets_of(trap)))
+        return error.placed(self._engine.locate(offsets_of(trap)))
 
     def end_task(self, handle: int) -> None:
         self._ended.append(self.tasks.pop(handle))
@@ -146,7 +146,7 @@ class Boot:
             binding.run(self.apis.get(binding.module) or self.api(binding.module), address)
         except (FirmwareCrash, NotSimulated) as error:
             if error.position is None:
-                self._engine.placed(error, self.position_of(self.running))
+                error.placed(self.position_of(self.running))
             raise
         if not binding.keeps_pin_log:
             self.pin_log.logged = 0

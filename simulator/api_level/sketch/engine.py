@@ -129,9 +129,3 @@ class SketchEngine(ApiLevelEngine):
 
     def locate(self, offsets: Sequence[int]) -> Position | None:
         return self._lines.place_calls(list(map(self.metered.original, offsets)))
-
-    def placed(self, error: SimulatorError, position: Position | None) -> SimulatorError:
-        """The error, with the source lines after its message."""
-        if position:
-            error.args, error.position = (f"{error}\n{position}",), position
-        return error

@@ -27,6 +27,10 @@ class AnalogBus(Inert):
             self._done[register << 8 | device] = bits
         self._hosts = self.block.registers(0, hosts, write=self._write)
 
+    def value_of(self, device: int, register: int) -> int:
+        """What was last written there."""
+        return self._values[register << 8 | device]
+
     @compiled
     def _write(self, host: int, value: int, now: int) -> None:
         address = value & 0xFFFF

@@ -1,5 +1,6 @@
-"""SPI0 and SPI1, which send commands to the flash chip and the PSRAM. Each command is over at once."""
+"""SPI0 and SPI1, which send commands to the flash chip and the PSRAM."""
 
+from functools import partial
 from typing import NamedTuple
 
 from simulator.esp32 import flash_chip
@@ -52,11 +53,24 @@ class FlashController(Peripheral):
         self.MOSI_DLEN, self.MISO_DLEN = register(layout.USER + 12), register(layout.USER + 16)
         self.RD_STATUS, self.PIN = register(layout.RD_STATUS), register(0x34, _CS1_DIS)
         self._buffer = self.block.registers(layout.W0, _BUFFER_BYTES // 4).view.cast("B")
+        self._ready, self._waiting = self.event(self._wake), self.state()
+
+    def _transfer(self, command: int, address: int, sent: bytes, wanted: int, *, now: int) -> bytes:
+        flash = self.soc.flash
+        if command == flash_chip.READ_STATUS and now < flash.busy_until:
+            # The core would only ask again and again, so it sleeps until an interrupt or the end.
+            self._waiting.value = self.machine.running.value
+            self.soc.cores[self._waiting.value].wait_for_interrupt()
+            self._ready.schedule(flash.busy_until)
+        return flash.transfer(command, address, sent, wanted, now)
+
+    def _wake(self, now: int) -> None:
+        self.soc.cores[self._waiting.value].is_waiting.value = 0
 
     def _run(self, command: int, now: int) -> None:
-        transfer, address = self.soc.flash.transfer, self.ADDR.value & _ADDRESS_MASK
+        transfer, address = partial(self._transfer, now=now), self.ADDR.value & _ADDRESS_MASK
         if command & _USR:
-            self._run_user_command()
+            self._run_user_command(now)
         elif command & _FLASH_RDSR:
             status = transfer(flash_chip.READ_STATUS, 0, b"", 1)[0]
             self.RD_STATUS.value = self.RD_STATUS.value & ~0xFFFF | status
@@ -74,7 +88,7 @@ class FlashController(Peripheral):
         elif command in _SIMPLE_COMMANDS:
             transfer(_SIMPLE_COMMANDS[command], address, b"", 0)
 
-    def _run_user_command(self) -> None:
+    def _run_user_command(self, now: int) -> None:
         user, half = self.USER.value, _BUFFER_BYTES // 2
         command_bits = (self.USER2.value >> 28) + 1 if user & _USR_COMMAND else 0
         command, address = self.USER2.value & (1 << command_bits) - 1, self.ADDR.value
@@ -88,7 +102,7 @@ class FlashController(Peripheral):
         wanted = _bytes_in(self.MISO_DLEN.value) if user & _USR_MISO else 0
         answer = b""
         if not self.PIN.value & _CS0_DIS:
-            answer = self.soc.flash.transfer(command & 0xFF, address, sent, wanted)
+            answer = self._transfer(command & 0xFF, address, sent, wanted, now=now)
         elif not self.PIN.value & _CS1_DIS:
             answer = self.soc.psram.transfer(command, address, sent, wanted)
         self._store(half if user & _MISO_HIGHPART else 0, answer, wanted)

@@ -46,7 +46,7 @@ class SystemLayout(NamedTuple):
     """The bits that reset the second core, give it a clock, and stall it."""
 
 
-_CACHE_FLUSH_DONE, _CACHE_IDLE = 1 << 5, 1 << 7
+_CACHE_IDLE = 1 << 7
 ESP32 = SystemLayout(
     CPU_PER_CONF=0x3C,
     FROM_CPU=0xDC,
@@ -54,7 +54,7 @@ ESP32 = SystemLayout(
     divider=(0x3FF66000, 0),
     resets={0xC4: {**_RESET_BITS, 23: "UART2"}},
     values={0x2C: 1, 0x44: 0x8FF, 0x5C: 0x8FF, 0xC0: 0xF9C1E06F, 0xCC: 0xFFFCE030},
-    ones={0x40: _CACHE_FLUSH_DONE, 0x58: _CACHE_FLUSH_DONE, 0x3F0: _CACHE_IDLE, 0x418: _CACHE_IDLE},
+    ones={0x3F0: _CACHE_IDLE, 0x418: _CACHE_IDLE},
     core1=((0x3FF0002C, 0), (0x3FF00030, 0), (0x3FF00034, 0)),
 )
 ESP32C3 = SystemLayout(

@@ -1,15 +1,15 @@
 """The temperature sensor in the chip, which is always at room temperature."""
 
+from simulator.boards.ambient import ROOM_CELSIUS
 from simulator.esp32.peripheral import Peripheral
 from simulator.esp32.peripherals.analog_bus import AnalogBus
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement
 
-ROOM_CELSIUS = 27
 ESP32_TSENS_OUT = 1 << 30 | int(ROOM_CELSIUS * 1.8 + 32) << 22
 """The first ESP32's reading is in degrees Fahrenheit, under its "ready" bit."""
-_TSENS_DAC = 6 << 8 | 0x69
-"""The register and device on the analog bus that choose the range."""
+_TSENS_DAC = 0x69, 6
+"""The device and register on the analog bus that choose the range."""
 _RANGE_OFFSETS = {5: -2, 7: -1, 15: 0, 11: 1, 10: 2}
 _CELSIUS_PER_COUNT, _CELSIUS_PER_OFFSET, _CELSIUS_BELOW_ZERO = 0.4386, 27.88, 20.52
 
@@ -23,6 +23,6 @@ class TemperatureSensor(Peripheral):
         self.CTRL = self.block.register(0, reset, read=self._read)
 
     def _read(self, now: int) -> int:
-        setting = self.soc.peripheral("ANALOG_BUS", AnalogBus)._values[_TSENS_DAC] & 15
+        setting = self.soc.peripheral("ANALOG_BUS", AnalogBus).value_of(*_TSENS_DAC) & 15
         above_zero = ROOM_CELSIUS + _CELSIUS_BELOW_ZERO + _CELSIUS_PER_OFFSET * _RANGE_OFFSETS.get(setting, 0)
         return self.CTRL.value & ~0xFF | self._ready | max(0, round(above_zero / _CELSIUS_PER_COUNT))

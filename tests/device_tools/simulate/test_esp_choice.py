@@ -166,6 +166,9 @@ def test_an_idf_build_is_as_new_as_its_newest_image(tmp_path, programs):
     assert "is older than main/lamp.c" in prepare(tmp_path).firmware_title
 
 
+PRINTS_OWN = "try:" + "\n f()" * 9 + "\nexcept OSError as e: sys.print_exception(e)"
+
+
 def traceback(*files, error="OSError: 坏"):
     frames = "".join(f'  File "{name}", line 7, in <module>\r\n' for name in files)
     return f"Traceback (most recent call last):\r\n{frames}{error}\r\n"
@@ -177,8 +180,8 @@ def traceback(*files, error="OSError: 坏"):
         ("", traceback("main.py"), True),
         ("", traceback("main.py", error="KeyboardInterrupt: "), False),
         ("", traceback("<stdin>", "main.py"), False),
-        ("sys.print_exception(e)", traceback("main.py") + "trying again\r\n", False),
-        ("sys.print_exception(e)", traceback("main.py") + "MicroPython v1.22.0 on", True),
+        (PRINTS_OWN, traceback("main.py") + "trying again\r\n", False),
+        (PRINTS_OWN, traceback("main.py") + "MicroPython v1.22.0 on", True),
     ],
 )
 def test_only_an_uncaught_exception_fails_a_micropython_image(source, printed, fails):

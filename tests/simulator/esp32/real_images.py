@@ -46,7 +46,7 @@ def try_image(entry: Path, expected: str, options: argparse.Namespace) -> bool:
             rig.run_ms(20)
             started_ns = started_ns or rig.engine.started_ns
     except AilyLexError as error:
-        ending = f"{type(error).__name__}: {error}\n{getattr(error, 'position', None) or ''}".strip()
+        ending = f"{type(error).__name__}: {error}"
     started_ns = rig and (started_ns or rig.engine.started_ns)
     is_reached = bool(started_ns) and expected.encode() in rig.serial
     if rig and options.show:

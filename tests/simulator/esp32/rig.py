@@ -57,13 +57,17 @@ def c3_program(main: str, declarations: str = "") -> Rom:
     return Rom([each[:2] for each in Elf(c3_elf(main, declarations).read_bytes()).sections()])
 
 
-def c3_elf(main: str, declarations: str = "") -> Path:
+def c3_elf(main: str, declarations: str = "", *, in_ram: bool = False) -> Path:
+    """It takes the ROM's place, or else lies in RAM in one piece, for a ROM to load."""
+    script = _C3_LINKER_SCRIPT
+    if in_ram:
+        script = script.replace("0x40000000", "0x40390000").replace(" 0x3FC80000", "")
     source = f"{C3_PRELUDE}{declarations}\nvoid main(void) {{{_C3_SETUP}{main}\n}}\n"
-    folder = cache_folder("bare") / hashlib.sha1(source.encode()).hexdigest()[:16]
+    folder = cache_folder("bare") / hashlib.sha1((source + script).encode()).hexdigest()[:16]
     if not (folder / "main.elf").exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "main.c").write_text(source)
-        (folder / "link.ld").write_text(_C3_LINKER_SCRIPT)
+        (folder / "link.ld").write_text(script)
         zig = [sys.executable, "-m", "ziglang"]
         target = ["--target=riscv32-unknown-none-elf", "-march=rv32imc_zicsr", "-ffreestanding"]
         subprocess.run(

@@ -5,11 +5,11 @@ import hashlib
 import pytest
 
 from simulator.cpu32.bus import FAULT
-from simulator.errors import InputError
-from tests.simulator.esp32.rig import BOARDS, Esp32Rig
+from simulator.errors import FirmwareCrash, InputError
+from tests.simulator.esp32.rig import BOARDS, Esp32Rig, c3_program
 
 SPI1, MIB = 0x60002000, 2**20
-WRITE_ENABLE, PROGRAM, ERASE, READ, READ_ID = 0x06, 0x02, 0x20, 0x03, 0x9F
+WRITE_ENABLE, PROGRAM, ERASE, READ, READ_STATUS, READ_ID = 0x06, 0x02, 0x20, 0x03, 0x05, 0x9F
 
 
 def command(rig, code, address=0, sent=b"", wanted=0, *, to_psram=False):
@@ -82,6 +82,76 @@ def test_psram_answers_and_is_mapped_only_where_there_is_one(board, entry, page,
     rig.write(address, 0x64636261)
     assert command(rig, READ, 0x10000, wanted=4, to_psram=True) == b"abcd"
     assert command(Esp32Rig(board), READ_ID, wanted=2, to_psram=True) == b"\xff\xff"
+
+
+def test_an_erase_keeps_the_chip_busy_for_its_time():
+    rig = Esp32Rig()
+    command(rig, WRITE_ENABLE)
+    command(rig, ERASE)
+    assert [command(rig.run_ms(ms), READ_STATUS, wanted=1) for ms in (44, 2)] == [b"\1", b"\0"]
+
+
+ERASING = r"""
+static int ask(void) { while (!(REG(0x6000001C) & 0xFF)) {} return REG(0x60000000); }
+static volatile int kind, sum;
+static void use_flash(void) {
+  if (kind == 'c') ((void (*)(void))0x42000000)();
+  if (kind == 'd') sum += *(volatile char *)0x3C000000;
+}
+static void on_input(void) { kind = ask(); REG(0x60000010) = 1; use_flash(); put('i'); }
+"""
+ERASE_WITH_THE_CACHE_OFF = """
+  REG(0x600C5000) = 0; REG(0x600C4000) = 1;
+  for (int i = 0; i < 40000; i++) { kind = 'c' + i % 2; use_flash(); }  /* Now it is translated */
+  REG(0x60000024) = 1; REG(0x60000010) = 1; REG(0x6000000C) = 1; attach(21, on_input);
+  REG(0x600C4000) = 0;
+  REG(0x60002004) = 0x1000; REG(0x60002000) = 1 << 30; REG(0x60002000) = 1 << 24;
+  do REG(0x60002000) = 1 << 27; while (REG(0x6000202C) & 1);
+  REG(0x600C4000) = 1;
+  put('e');
+"""
+
+
+def erasing():
+    """Its flash begins with a function that only returns."""
+    return Esp32Rig("esp32-c3", c3_program(ERASE_WITH_THE_CACHE_OFF, ERASING), flash=b"\x82\x80").run_ms(30)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"), [(b"c", "ran code at 0x42000000"), (b"d", "used data at 0x3c000000")]
+)
+def test_a_handler_that_uses_flash_during_an_erase_crashes(kind, text):
+    rig = erasing()
+    rig.engine.write_serial(kind)
+    with pytest.raises(FirmwareCrash, match=f"Cache disabled .* {text}.* IRAM_ATTR"):
+        rig.run_ms(5)
+
+
+def test_a_handler_may_run_from_ram_during_an_erase_and_from_flash_after_it():
+    rig = erasing()
+    for kind, ms in ((b"r", 40), (b"c", 5), (b"d", 5)):
+        rig.engine.write_serial(kind)
+        rig.run_ms(ms)
+    assert rig.serial == b"ieii"
+
+
+@pytest.mark.parametrize(
+    ("board", "table", "address", "control", "enable"),
+    [
+        ("esp32", 0x3FF10000, 0x3F400000, 0x3FF00040, 8),
+        ("esp32", 0x3FF10000 + 4 * 77, 0x400D0000, 0x3FF00058, 8),
+        ("esp32-s3", 0x600C5000, 0x3C000000, 0x600C4000, 1),
+        ("esp32-s3", 0x600C5000, 0x42000000, 0x600C4060, 1),
+    ],
+)
+def test_each_cache_opens_its_own_addresses(board, table, address, control, enable):
+    rig = Esp32Rig(board, flash=b"\7\0\0\0")
+    rig.write(table, 0)
+    rig.write(control, enable)
+    assert rig.machine.load(address, 4) == 7
+    rig.write(control, 0)
+    with pytest.raises(FirmwareCrash, match="Cache disabled"):
+        rig.machine.load(address, 4)
 
 
 def padded(message, block_bytes):

@@ -124,7 +124,7 @@ def test_an_exception_that_firmware_emulates_is_no_panic():
 # The boot, with a small program of ours in the mask ROM's place
 
 LAYOUT, ENTRY = ESP_LAYOUTS["esp32c3"], 0x42000020
-FIRST_STAGE = r"""print("E (3) boot: trying\n"); wait_us(2000); REG(0x600C5000) = 1;
+FIRST_STAGE = r"""print("E (3) boot: trying\n"); wait_us(2000); REG(0x600C4000) = 1; REG(0x600C5000) = 1;
   if (REG(0x3C000020) == 0x00000013) ((void (*)(void))0x42000020)();
   REG(0x60008000) = 1u << 31;"""
 NOP, STAY = bytes.fromhex("13000000"), bytes.fromhex("6f000000")

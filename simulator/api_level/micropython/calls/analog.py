@@ -3,9 +3,9 @@
 from simulator.api_level.hardware import adc
 from simulator.api_level.micropython.calls import pins
 from simulator.api_level.micropython.host_calls import HostCalls
+from simulator.boards.ambient import ROOM_CELSIUS
 from simulator.boards.esp32_chips import ESP_CHIPS
 
-ROOM_CELSIUS = 27
 _PICO_FIRST_ADC_PIN, _PICO_SENSOR, _PICO_SENSOR_VOLTS = 26, 4, 0.706
 _ESP32_CONVERSION_NS, _PICO_CONVERSION_NS = 40_000, 2000
 

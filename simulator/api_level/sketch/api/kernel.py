@@ -10,7 +10,6 @@ from simulator.support.clock import NEVER_NS
 
 if TYPE_CHECKING:
     from simulator.api_level.sketch.boot import Boot
-    from simulator.api_level.sketch.engine import SketchEngine
 
 
 def _new_generator() -> Random:
@@ -79,7 +78,7 @@ class Kernel(Api):
         self._boot.warn(text, task)
 
     def _crash(self, text: str, task: Task) -> Exception:
-        return cast("SketchEngine", self.engine).placed(FirmwareCrash(text), self._boot.position_of(task))
+        return FirmwareCrash(text).placed(self._boot.position_of(task))
 
     # Deadlocks
 

@@ -25,7 +25,7 @@ def boot_with_resistor(folder, pin, rail, ohms):
 
 @pytest.mark.parametrize(("pin", "rail"), [(12, "3V3"), (0, "GND.1")])
 def test_a_resistor_that_overcomes_the_pins_pull_stops_the_boot(tmp_path, pin, rail):
-    with pytest.raises(FirmwareCrash, match=f"strapping pin GPIO{pin} "):
+    with pytest.raises(FirmwareCrash, match=f"strapping pin GPIO{pin} .* wired to r:1"):
         boot_with_resistor(tmp_path, pin, rail, 10_000)
 
 
