@@ -21,7 +21,7 @@ class KeptRuns:
     outcomes: "dict[str, Outcome]" = field(default_factory=dict)
     """By the keys of `run_keys`."""
     on_chip: dict[Path, set[str]] = field(default_factory=dict)
-    """By project, the scenario files that were run on the chip engine by request."""
+    """By project, the scenario files that the chip engine was asked to run."""
 
     def run(
         self,
@@ -39,9 +39,9 @@ class KeptRuns:
         from device_tools.simulate.run import run_device
         from device_tools.testing.run_keys import scenario_key
 
-        prepared = prepare(project, build_target=build_target)
         if build_target == "chip" and not project.is_for_other_board:
             self.on_chip.setdefault(project.folder, set()).add(scenario.file)
+        prepared = prepare(project, build_target=build_target)
         key = scenario_key(prepared, scenario.file, text.encode(), {})
         with closing(prepared.start(job=project.job)) as device:
             project.job.progress(f"Simulating an {prepared.board.title}")

@@ -86,7 +86,7 @@ class _Check:
         except AilyLexError as error:
             built, detail = self._build_only(error), "The project could not be simulated."
             results = [built, *(CheckResult("scenario", "not_run", detail, file) for file in files)]
-            return self._with_chip(results, asked, []) if asked and built.status == "passed" else results
+            return self._with_chip(results, asked, []) if asked and built.status != "failed" else results
         built = CheckResult("build", "passed", "It compiles.", firmware=firmwares[0].firmware_title)
         results = [built, *self._runs(firmwares[0])]
         if asked:
@@ -119,7 +119,9 @@ class _Check:
         if any(firmware_key(each) == firmware_key(chip) for each in tried):
             return results
         made = [each for each in results if each.status != "not_run"]
-        return [*made, *self._runs(chip, asked if made == results else None)]
+        played = {each.scenario for each in made if each.kind == "scenario"}
+        runs = self._runs(chip, asked if made == results else None)
+        return [*made, *(each for each in runs if each.status != "not_run" or each.scenario not in played)]
 
     def _firmwares(self) -> list[Prepared]:
         """The sources' own, and any image that wokwi.toml names in their place. Either may be flashed."""

@@ -77,7 +77,7 @@ class _FirmwareJudge:
         elif "board" in not_run or (judgement.verdict == "built" and "scenario" in not_run):
             advice = _UNCHECKED
         elif judgement.verdict == "ran" and any(each.kind == "run" for each in judgement.evidence):
-            is_complete = all(each.status == "passed" for each in judgement.evidence)
+            is_complete = not_run <= {"build"}
             advice = _PROVE if is_complete else _UNCHECKED
         else:
             return None
