@@ -31,7 +31,18 @@ def describe_state(state: Mapping[str, Any], most_chars: int = MOST_VALUE_CHARS)
 
 
 def describe_parts(states: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    return _first([f"{name}: {describe_state(state)}" for name, state in states.items()], MOST_PARTS)
+    lines = [f"{name}: {describe_state(_without_repeats(state))}" for name, state in states.items()]
+    return _first(lines, MOST_PARTS)
+
+
+def _without_repeats(state: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Leaves out a display's `lines`, which its `text` holds, and a keypad's keys, which `pressed` tells."""
+    lines, pressed = state.get("lines"), state.get("pressed")
+    if isinstance(lines, list) and "\n".join(map(str, lines)).rstrip() == state.get("text"):
+        return {key: value for key, value in state.items() if key != "lines"}
+    if isinstance(pressed, list):
+        return {key: value for key, value in state.items() if value != (key in pressed)}
+    return state
 
 
 def describe_firmware(title: str) -> str:

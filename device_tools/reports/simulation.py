@@ -12,7 +12,8 @@ from device_tools.support.durations import NS_PER_S, format_duration
 from simulator.boards.catalog import BoardPin
 from simulator.circuit.activity import PinActivity, Spread
 from simulator.circuit.board import BoardPart
-from simulator.engine import Drive
+from simulator.circuit.i2c import I2cPort
+from simulator.engine import OUTPUT_DRIVES, Drive
 from simulator.position import describe_position
 
 STEADY_WITHIN = 0.02
@@ -44,15 +45,52 @@ def describe_pins(result: SimulationResult) -> str:
         pin: result.activity[pin.chip_pin] for pin in result.board.pins if pin.chip_pin in result.activity
     }
     pins = describe_active_pins(board, active, result.ran_ns)
-    lines += pins or ["No pin was made an output or pulled up."]
+    lines += pins or [f"No pin {'but Serial TX ' * bool(active)}was made an output or pulled up."]
     if parts := describe_parts(part_states(result.circuit)):
         lines += ["Parts at the end:", *parts]
     return "\n".join([*lines, *describe_network(result.circuit)])
 
 
 def describe_active_pins(board: BoardPart, pins: Mapping[BoardPin, PinActivity], now_ns: int) -> list[str]:
-    others, buses = fold_buses(board, pins)
-    return [*(describe_pin(pin, activity, now_ns) for pin, activity in others.items()), *buses]
+    """A line for each pin or bus. A Serial TX pin that is idle and not wired has none."""
+    told = {
+        pin: activity
+        for pin, activity in pins.items()
+        if not _is_idle_tx(pin, activity) or board.is_wired(pin.chip_pin)
+    }
+    others, i2c_buses = _fold_i2c_buses(board, told)
+    others, buses = fold_buses(board, others)
+    return [*(describe_pin(pin, activity, now_ns) for pin, activity in others.items()), *i2c_buses, *buses]
+
+
+def _fold_i2c_buses(
+    board: BoardPart, pins: Mapping[BoardPin, PinActivity]
+) -> tuple[dict[BoardPin, PinActivity], list[str]]:
+    """The pins that are on no I2C bus where a part has answered, and a line for each such bus."""
+    released = {board.pin(pin.name).net: pin for pin in pins if pins[pin].drive not in OUTPUT_DRIVES}
+    buses: dict[tuple[BoardPin, BoardPin], list[I2cPort]] = {}
+    for port in board.circuit.i2c_ports:
+        if port.sda.net in released and port.scl.net in released:
+            buses.setdefault((released[port.sda.net], released[port.scl.net]), []).append(port)
+    others, lines = dict(pins), []
+    for (sda, scl), ports in buses.items():
+        if any(port.was_addressed for port in ports):
+            others = {pin: activity for pin, activity in others.items() if pin not in (sda, scl)}
+            lines.append(
+                f"I2C on {sda.name} (SDA), {scl.name} (SCL): {', '.join(map(_describe_port, ports))}"
+            )
+    return others, lines
+
+
+def _describe_port(port: I2cPort) -> str:
+    return (
+        f"{port.part.id} {'answered' if port.was_addressed else 'was never reached'} at 0x{port.address:02X}"
+    )
+
+
+def _is_idle_tx(pin: BoardPin, activity: PinActivity) -> bool:
+    is_steady = not (activity.toggles or activity.releases)
+    return "Serial TX" in pin.roles and activity.drive == Drive.HIGH and is_steady
 
 
 def describe_pin(pin: BoardPin, activity: PinActivity, now_ns: int) -> str:
@@ -66,8 +104,7 @@ def describe_pin(pin: BoardPin, activity: PinActivity, now_ns: int) -> str:
     if activity.releases:
         facts.append(f"went from output to input {_times(activity.releases)}")
     if not facts:
-        is_serial = "Serial TX" in pin.roles and activity.drive == Drive.HIGH
-        return f"{pin.name} is {state}{' (Serial TX)' if is_serial else ''}"
+        return f"{pin.name} is {state}{' (Serial TX)' if _is_idle_tx(pin, activity) else ''}"
     # A pin that has rested for longer than any of its pulses has stopped, which the timing alone would hide.
     if now_ns - activity.changed_at_ns > 2 * max(activity.high.most_ns, activity.low.most_ns):
         facts.append(f"but is {state}")
