@@ -188,6 +188,11 @@ class _Check:
         if self._project.code and not (prepared.build or prepared.micropython):
             # The sources have their own result.
             return result
+        if prepared.diagram and not self._project.diagram:
+            bare = self._play(replace(prepared, diagram=None), file, text, pictures)
+            if bare.status != "passed":
+                doubt = "It proves nothing: it passes only in a circuit that was drafted from the program."
+                return replace(result, detail=f"{result.detail} {doubt}")
         try:
             empty = self._play(self._emptied(prepared), file, text, pictures)
         except _NOT_ITS_FAULT as error:

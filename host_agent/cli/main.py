@@ -29,6 +29,7 @@ from host_agent.cli.sim import sim
 from host_agent.cli.test import test
 from host_agent.cli.tool import tool
 from host_agent.cli.view import view
+from host_agent.cli.wire import wire
 from host_agent.core.errors import AgentError
 from host_agent.hosts.failures import DEVICE_ERRORS, as_tool_error
 from simulator.errors import Cancelled, is_machine_fault
@@ -45,6 +46,7 @@ def app() -> None:
 for command in (chat, run, tool, gen, build, libs, sim, test, flash, monitor, ports, boards, init, doctor):
     app.add_command(command)
 app.add_command(view)
+app.add_command(wire)
 app.add_command(serve)
 app.add_command(mcp)
 

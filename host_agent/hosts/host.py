@@ -7,6 +7,7 @@ from typing import ClassVar
 from host_agent.hosts.blocks import Blocks
 from host_agent.hosts.board_paths import Files
 from host_agent.hosts.checks import Checks
+from host_agent.hosts.circuits import Circuits
 from host_agent.hosts.files.journal import Journal
 from host_agent.hosts.files.operations import Edits, WorkspaceFiles
 from host_agent.hosts.files.workspace import Workspace
@@ -57,6 +58,7 @@ class Host:
         self.web = Web()
         self.projects = Projects(jobs, library_index, mip_index=mip_index, block_registry=block_registry)
         self.blocks = Blocks(jobs)
+        self.circuits = Circuits(jobs)
         self.live = LiveSession(jobs)
         self.ports = Ports(access, jobs, boards)
 

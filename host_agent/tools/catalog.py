@@ -12,6 +12,7 @@ from host_agent.tools.build import BUILD
 from host_agent.tools.changes import GET_CHANGED_FILES
 from host_agent.tools.delete import DELETE_FILE
 from host_agent.tools.directories import CREATE_DIRECTORY, LIST_DIR
+from host_agent.tools.draft_circuit import DRAFT_CIRCUIT
 from host_agent.tools.edit import EDIT_FILE, MULTI_EDIT_FILE
 from host_agent.tools.errors import GET_ERRORS
 from host_agent.tools.hardware import BOARD_EXEC, FLASH, LIST_PORTS, PROBE, SERIAL_READ, SERIAL_WRITE
@@ -58,6 +59,7 @@ def get_device_tools() -> list[Tool[Host, Any]]:
         BOARD_INFO,
         INSTALL_LIBRARY,
         PART_INFO,
+        DRAFT_CIRCUIT,
         SIM_RUN,
         RUN_SCENARIO,
         SIM_START,

@@ -1,0 +1,210 @@
+"""Finds the parts that a program's libraries drive, and names those that are not simulated."""
+
+import json
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from itertools import pairwise
+
+from device_tools.wiring.buses import find_raw_devices, put_on_i2c, spi_pins
+from device_tools.wiring.calls import Call, Items, Name, Value
+from device_tools.wiring.plan import Plan, PlannedPart
+
+_CHIP = re.compile(
+    r"[A-Z]{2,}\d{2,}|Si\d{4}|[A-Z]{3}\d[A-Zx]|AHTX0|TFT_eSPI|IRrecv|Fingerprint|DFPlayer|AF_\w+|TinyGPS"
+)
+_NOT_A_CHIP = re.compile(r"ESP32|ESP8266|SHA\d|CRC\d|AES\d|UTF\d|RGB\d|BLE\d|RS485|MD5|I2[CS]|RP2040|_t$")
+_MOTOR_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Library:
+    """A constructor or a method that tells of a part."""
+
+    title: str
+    """A pattern for `Calls.title`."""
+    type: str
+    slots: str = ""
+    """A word for each argument: a pin of the part, `@attribute` or `_`. Its keywords follow, after colons."""
+    counts: Container[int] = range(100)
+    """How many arguments this form has."""
+    addresses: tuple[int, ...] = ()
+    """On I2C. The usual one is first."""
+    adjust: Callable[[Plan, Call, PlannedPart], None] | None = None
+    guess: str = ""
+
+
+def _settings(plan: Plan, call: Call) -> list[Value]:
+    """The arguments of a call, and of the methods that start its object."""
+    calls = plan.calls
+    starts = [
+        each
+        for each in calls.calls
+        if each.name in ("begin", "init") and call in calls.contents(each.receiver)
+    ]
+    return [value for each in (call, *starts) for value in calls.all_arguments(each)]
+
+
+def _dht(plan: Plan, call: Call, part: PlannedPart) -> None:
+    kinds = [plan.calls.title(call), *plan.calls.contents(plan.calls.argument(call, 1))]
+    if any(each == 11 or "DHT11" in str(each) for each in kinds if isinstance(each, int | str)):
+        part.type = "wokwi-dht11"
+
+
+def _lcd(plan: Plan, call: Call, part: PlannedPart) -> None:
+    sizes = [each.content for each in _settings(plan, call)][0 if part.address else len(call.arguments) :]
+    if (20, 4) in pairwise(sizes) or (4, 20) in pairwise(sizes):
+        part.type = "wokwi-lcd2004"
+    if part.address:
+        part.attrs["pins"] = "i2c"
+
+
+def _button(plan: Plan, call: Call, part: PlannedPart) -> None:
+    """OneButton's second argument, or its third in `setup`, is whether a press reads low."""
+    if plan.calls.contents(plan.calls.argument(call, 2 if call.name == "setup" else 1)) == [0]:
+        part.rails, part.pull = {"2.l": "VCC"}, "GND"
+
+
+def _stepper(plan: Plan, call: Call, part: PlannedPart) -> None:
+    steps = part.attrs.pop("gearRatio", None)
+    if steps and int(steps) != _MOTOR_STEPS:
+        part.attrs["gearRatio"] = f"{steps}:{_MOTOR_STEPS}"
+
+
+def _keypad(plan: Plan, call: Call, part: PlannedPart) -> None:
+    for letter, number in (("R", 1), ("C", 2)):
+        for index, pin in enumerate(plan.pins(call.arguments[number], call)[:4], start=1):
+            assert isinstance(pin.content, int)
+            part.pins[f"{letter}{index}"] = pin.content
+    if "C4" not in part.pins:
+        part.attrs["columns"] = "3"
+    labels = []
+    for rows in plan.calls.contents(call.arguments[0])[:1]:
+        for row in rows.items if isinstance(rows, Items) else ():
+            labels += [*row.items, "", "", ""][:4] if isinstance(row, Items) else [None]
+    if len(labels) == 16 and all(isinstance(each, str) for each in labels):
+        part.attrs["keys"] = json.dumps(labels)
+
+
+def _on_spi(plan: Plan, call: Call, part: PlannedPart) -> None:
+    clock, data_in, data_out = ("SCK", "DI", "DO") if "microsd" in part.type else ("CLK", "DIN", "")
+    lines = {"SCK": clock, "MOSI": data_in, "MISO": data_out, "SS": "CS"}
+    part.pins = {lines[line]: pin for line, pin in spi_pins(plan, call).items() if lines[line]} | part.pins
+    if any(isinstance(each.content, str) and "FC16" in each.content for each in _settings(plan, call)):
+        part.attrs["layout"] = "fc16"
+
+
+_OLED, _LCD = (0x3C, 0x3D), (0x27, *range(0x20, 0x27), *range(0x38, 0x40))
+_ONE_WIRE_LEDS = r"(Fast)?LED\.addLeds"
+_MOTOR = "the program names the pins of a stepper motor, but not its kind"
+LIBRARIES = (
+    Library(r"DHT(_Unified|11|22)?|SimpleDHT\d\d|DHTesp\.setup", "wokwi-dht22", "SDA:pin", adjust=_dht),
+    Library(r"DallasTemperature|DS18X20|DS18B20", "wokwi-ds18b20", "DQ"),
+    Library(r"(ESP32)?Servo\.attach|Servo", "wokwi-servo", "PWM:pin:pin_id"),
+    Library(
+        r"NewPing|Ultrasonic|UltraSonicDistanceSensor|HCSR04",
+        "wokwi-hc-sr04",
+        "TRIG:trigger_pin ECHO:echo_pin",
+        range(2, 5),
+    ),
+    Library(r"Adafruit_NeoPixel|WS2812FX|Freenove_ESP32_WS2812", "wokwi-led-strip", "@pixels DIN"),
+    Library(r"NeoPixel", "wokwi-led-strip", "DIN:pin @pixels:n"),
+    Library(_ONE_WIRE_LEDS, "wokwi-led-strip", "_ DIN _ @pixels", (4,)),
+    Library(_ONE_WIRE_LEDS, "wokwi-led-strip", "_ DIN _ _ @pixels", (5,)),
+    Library(
+        r"LiquidCrystal_(I2C|PCF8574)|I2[cC]_?L[cC][dD]|hd44780_I2Cexp",
+        "wokwi-lcd1602",
+        addresses=_LCD,
+        adjust=_lcd,
+    ),
+    Library(r"LiquidCrystal", "wokwi-lcd1602", "RS E D4 D5 D6 D7", (6,), adjust=_lcd),
+    Library(r"LiquidCrystal", "wokwi-lcd1602", "RS RW E D4 D5 D6 D7", (7,), adjust=_lcd),
+    Library(r"LiquidCrystal", "wokwi-lcd1602", "RS E D0 D1 D2 D3 D4 D5 D6 D7", (10,), adjust=_lcd),
+    Library(
+        r"Adafruit_SSD1306|SSD1306(_I2C|Wire|AsciiWire)?", "board-ssd1306", counts=range(5), addresses=_OLED
+    ),
+    Library(r"U8(G2|X8)_SSD1306_\w+_I2C", "board-ssd1306", addresses=_OLED),
+    Library(r"(Adafruit_)?MPU6050", "wokwi-mpu6050", addresses=(0x68, 0x69)),
+    Library(r"(RTC_)?DS1307", "wokwi-ds1307", addresses=(0x68,)),
+    Library(
+        r"TM1637(Display|TinyDisplay)?|SevenSegment(TM1637|Extended|Fun)|TM1637\.begin",
+        "wokwi-tm1637-7segment",
+        "CLK:clk DIO:dio",
+    ),
+    Library(r"HX711(\.begin|_ADC)?", "wokwi-hx711", "DT:dout:d_out SCK:pd_sck"),
+    Library(r"LedControl", "wokwi-max7219-matrix", "DIN CLK CS @chain"),
+    Library(r"MD_(MAX72XX|Parola)", "wokwi-max7219-matrix", "_ DIN CLK CS @chain", (5,), adjust=_on_spi),
+    Library(r"MD_(MAX72XX|Parola)|Matrix8x8", "wokwi-max7219-matrix", "_ CS @chain", (2, 3), adjust=_on_spi),
+    Library(r"ShiftRegister74HC595", "wokwi-74hc595", "_ DS SHCP STCP"),
+    Library(r"Keypad", "wokwi-membrane-keypad", counts=(5,), adjust=_keypad),
+    Library(
+        r"(Rotary)?Encoder|ESP32Encoder\.attach\w+|RotaryIRQ", "wokwi-ky-040", "CLK:pin_num_clk DT:pin_num_dt"
+    ),
+    Library(r"OneButton(\.setup)?", "wokwi-pushbutton", "1.l", adjust=_button),
+    Library(r"ezButton|Button2", "wokwi-pushbutton", "1.l"),
+    Library(r"NTC_Thermistor(_ESP32)?", "wokwi-ntc-temperature-sensor", "OUT _ _ _ @beta"),
+    Library(r"Stepper", "wokwi-stepper-motor", "@gearRatio A+ A- B+ B-", (5,), adjust=_stepper, guess=_MOTOR),
+    Library(r"AccelStepper", "wokwi-stepper-motor", "_ A+ A- B+ B-", (5, 6), guess=_MOTOR),
+    Library(r"AccelStepper", "wokwi-a4988", "_ STEP DIR", (3,), guess=_MOTOR),
+    Library(r"SD\.begin", "wokwi-microsd-card", "CS", adjust=_on_spi),
+)
+
+
+def find_library_parts(plan: Plan) -> None:
+    known, others = set(), []
+    for call in plan.calls.calls:
+        title, count = plan.calls.title(call), len(call.arguments) + len(call.keywords)
+        rows = (each for each in LIBRARIES if count in each.counts and re.fullmatch(each.title, title))
+        if row := next(rows, None):
+            known.add(call.name)
+            for part in _parts(plan, row, call):
+                plan.add(part)
+        elif call.receiver is None and call.name not in plan.calls.parameters:
+            others.append(call)
+    find_raw_devices(plan)
+    for call in others:
+        if call.name not in known:
+            _name_if_lacking(plan, call)
+
+
+def _parts(plan: Plan, row: Library, call: Call) -> list[PlannedPart]:
+    """Several, if the call is made for each pin of an array."""
+    pins: dict[str, list[Value]] = {}
+    attrs: dict[str, str] = {}
+    for number, (slot, *keywords) in enumerate(each.split(":") for each in row.slots.split()):
+        if slot == "_" or (number >= len(call.arguments) and not call.keywords.keys() & keywords):
+            if slot[0] not in "_@" and row.adjust is not _on_spi:
+                return []
+            continue
+        argument = plan.calls.argument(call, number, *keywords)
+        if slot.startswith("@"):
+            attrs |= {slot[1:]: str(each) for each in plan.calls.contents(argument) if isinstance(each, int)}
+        else:
+            pins[slot] = plan.pins(argument, call, is_analog=slot == "OUT")
+    if not all(pins.values()):
+        return []
+    parts = []
+    for number in range(max(map(len, pins.values()), default=1)):
+        chosen = {slot: values[min(number, len(values) - 1)].content for slot, values in pins.items()}
+        numbers = {slot: pin for slot, pin in chosen.items() if isinstance(pin, int)}
+        part = PlannedPart(row.type, call.place, numbers, dict(attrs), row.guess)
+        if row.addresses:
+            given = (each.content for each in _settings(plan, call))
+            address = next((each for each in given if each in row.addresses), row.addresses[0])
+            assert isinstance(address, int)
+            put_on_i2c(plan, call, part, address)
+        if row.adjust:
+            row.adjust(plan, call, part)
+        parts.append(part)
+    return [part for part in parts if part.pins]
+
+
+def _name_if_lacking(plan: Plan, call: Call) -> None:
+    if not call.name[:1].isupper() or call.name in ("Pin", "ADC", "PWM", "OneWire", "Signal"):
+        return
+    if _CHIP.search(call.name) and not _NOT_A_CHIP.search(call.name):
+        plan.lacks(f"the part that {call.name} drives is not simulated", call.place)
+    elif not re.search("I2C|SPI", call.name):
+        names = [each.text for each in (*call.arguments, *call.keywords.values()) if isinstance(each, Name)]
+        if any("pin" in each.lower() for each in (*names, *call.keywords)) or call.name == "SoftwareSerial":
+            plan.lacks(f"what {call.name} has on its pins is not known", call.place)

@@ -1,0 +1,33 @@
+"""The numbers by which programs name a board's pins, and the names that diagrams have for them."""
+
+import re
+
+from simulator.boards.catalog import Board, BoardPin
+
+_FIVE_VOLTS = 5
+RAILS = ("GND", "VCC", "5V")
+"""VCC is the board's own voltage."""
+
+
+def numbered_pins(board: Board) -> dict[int, BoardPin]:
+    """An AVR's analog pins follow its digital ones."""
+    if "avr" in board.engines:
+        return dict(enumerate(pin for pin in board.pins if pin.name != "AREF"))
+    return {pin.gpio: pin for pin in board.pins if pin.gpio is not None}
+
+
+def pin_with_role(board: Board, role: str) -> int:
+    return next(number for number, pin in numbered_pins(board).items() if role in pin.roles)
+
+
+def diagram_name(pin: BoardPin) -> str:
+    """As Wokwi writes it: 13, A0 or GP15."""
+    return re.sub("^(D|GPIO)", "", pin.name)
+
+
+def rail_name(rail: str, board: Board) -> str:
+    """The board's pin for one of RAILS."""
+    if rail == "GND":
+        return "GND.1"
+    wanted = _FIVE_VOLTS if rail == "5V" else board.volts
+    return next(name for name, volts in board.rails.items() if volts == wanted)

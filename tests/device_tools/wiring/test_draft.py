@@ -1,0 +1,71 @@
+"""Drafts from sketches and main.py."""
+
+import pytest
+
+from device_tools.errors import ProjectError
+from device_tools.wiring import draft_circuit, save_draft
+from simulator.boards.catalog import find_board
+from simulator.parts.assemble import assemble
+
+CASES = [
+    ("uno", "#define P 7\n#define T DHT11\nDHT d(P, T);", [("dht11", "7")]),
+    (
+        "uno",
+        "int p[] = {3, 5}; void f() { for (int i = 0; i < 2; i++) analogWrite(p[i], 1); }",
+        [("led", "3"), ("led", "5")],
+    ),
+    (
+        "uno",
+        "void f(int p) { tone(p, 1); } void g() { f(8); analogRead(1); }",
+        [("buzzer", "8"), ("potentiometer", "A1")],
+    ),
+    (
+        "uno",
+        "#ifdef ESP32\n#define P 4\n#else\n#define P 6\n#endif\nServo s; void f() { s.attach(P); }",
+        [("servo", "6")],
+    ),
+    ("uno", "const int p = 4; // 继电器\r\nvoid f() { pinMode(p, OUTPUT); }", [("relay-module", "4")]),
+    (
+        "uno",
+        "LiquidCrystal l(12, 11, 5, 4, 3, 2); void f() { l.begin(20, 4); }",
+        [("lcd2004", "12 11 5 4 3 2")],
+    ),
+    ("esp32", "LiquidCrystal_I2C l(0x3F, 16, 2); void f() { Wire.begin(18, 19); }", [("lcd1602", "18 19")]),
+    (
+        "pico",
+        "import machine as m, dht\nd = dht.DHT22(m.Pin(3))\nm.ADC(1)",
+        [("dht22", "GP3"), ("potentiometer", "GP27")],
+    ),
+]
+
+
+@pytest.mark.parametrize(("board", "code", "wanted"), CASES)
+def test_parts_are_on_the_programs_pins_and_pass_the_strict_check(tmp_path, board, code, wanted):
+    (tmp_path / ("main.py" if board == "pico" else "a.ino")).write_bytes(code.encode())
+    draft = draft_circuit(tmp_path, board=board)
+    assert [(each.type.removeprefix("wokwi-"), " ".join(each.pins)) for each in draft.parts] == wanted
+    assemble(draft.diagram, find_board(board), strict=True)
+
+
+def test_guesses_are_marked_and_gaps_are_named(tmp_path):
+    (tmp_path / "a.ino").write_text(
+        "BH1750 b; DHT d(2, 22); void f() { digitalRead(4); tone(random(9), 1); }"
+    )
+    draft = draft_circuit(tmp_path)
+    assert [bool(each.guess) for each in draft.parts] == [False, True]
+    assert "btn1: a guess" in draft.text
+    assert "BH1750 drives is not simulated" in draft.summary()
+    assert "a pin of tone cannot be told" in draft.summary()
+
+
+def test_only_saving_writes_and_it_replaces_nothing(tmp_path):
+    (tmp_path / "a.ino").write_text("void f() { tone(3, 1); }")
+    draft = draft_circuit(tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["a.ino"]
+    saved = save_draft(draft, tmp_path)
+    assert saved.read_text() == draft.text
+    mine = saved.rename(tmp_path / "Diagram.JSON")
+    mine.write_text("mine")
+    with pytest.raises(ProjectError, match="left as it is"):
+        save_draft(draft, tmp_path)
+    assert mine.read_text() == "mine"
