@@ -78,7 +78,7 @@ def _keypad(plan: Plan, call: Call, part: PlannedPart) -> None:
             part.pins[f"{letter}{index}"] = pin.content
     if "C4" not in part.pins:
         part.attrs["columns"] = "3"
-    labels = []
+    labels: list[object] = []
     for rows in plan.calls.contents(call.arguments[0])[:1]:
         for row in rows.items if isinstance(rows, Items) else ():
             labels += [*row.items, "", "", ""][:4] if isinstance(row, Items) else [None]
