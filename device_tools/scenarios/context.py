@@ -64,10 +64,13 @@ class StepContext:
 
     def perform(self, action: "Action") -> None:
         """Raises Unmet."""
-        began_ns = self.device.now_ns
+        began_ns, consumed = self.device.now_ns, self.consumed
         action.run(self)
         self._look_at_guards()
-        if action.is_check:
+        # Text that a simulated chip's ROM or bootloader printed says nothing about its program.
+        if action.is_check and consumed < self.consumed <= getattr(self.device, "program_cursor", 0):
+            self.checks += Checks(1, 0)
+        elif action.is_check:
             self.count_check(was_awaited=action.awaits_firmware and self.device.now_ns > began_ns)
 
     def count_check(self, *, was_awaited: bool = False) -> None:

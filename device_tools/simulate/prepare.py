@@ -16,6 +16,7 @@ from device_tools.project.own_parts import OwnParts, find_own_parts
 from device_tools.simulate.board_choice import boards_of, simulated_board, stand_in_board
 from device_tools.simulate.device import SimulatedDevice
 from device_tools.simulate.given_firmware import given_file, require_one_choice
+from device_tools.simulate.memory_sizes import take_memory_sizes
 from device_tools.support.project_files import Setting, find_file
 from simulator.api_level.micropython.program import VERSION, Program
 from simulator.boards.catalog import DEFAULT_BOARD, Board
@@ -70,7 +71,10 @@ class Prepared:
     ) -> SimulatedDevice:
         """A new circuit at time 0, checked and flashed. The caller closes it. Raises WiringError."""
         parts = {kind: chip.part_class() for kind, chip in self.chips.items()} | self.own_parts.classes()
-        circuit = assemble(self.diagram, self.board, own_parts=parts, strict=strict)
+        diagram, sizes = self.diagram, None
+        if diagram and is_esp_image(self.firmware):
+            diagram, sizes = take_memory_sizes(diagram)
+        circuit = assemble(diagram, self.board, own_parts=parts, strict=strict)
         for omission in self.omissions:
             circuit.warn(omission)
         device = SimulatedDevice(circuit, on_serial=on_serial, job=job)
@@ -86,6 +90,7 @@ class Prepared:
             origins=origins,
             fqbn=fqbn,
             micropython=self.micropython,
+            sizes=sizes,
         )
         return device
 

@@ -144,6 +144,8 @@ class BoardUnderTest:
             context.count_check()
         try:
             checks = context.finish()
+            if isinstance(device, SimulatedDevice):
+                device.run_on()
             device.finish()
         except Unmet as error:
             return judge(test, context.checks, unmet=[str(error)])
@@ -167,6 +169,7 @@ class BoardUnderTest:
             for action in self._actions:
                 context.perform(action)
             context.finish()
+            device.run_on()
         except (Unmet, *FAULTS):
             return False
         return True

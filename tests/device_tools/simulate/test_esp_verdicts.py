@@ -1,5 +1,6 @@
 """Wrong firmware does not pass on the chip engine, and a diagram's memory sizes hold. The ROM is our own."""
 
+import json
 from contextlib import closing, nullcontext
 
 import pytest
@@ -11,6 +12,7 @@ from device_tools.simulate.prepare import prepare
 from device_tools.simulate.run import run_device, simulate
 from device_tools.simulate.supervisor import Watch
 from device_tools.simulate.tracebacks import TracebackWatch
+from device_tools.testing.pytest_plugin.board import BoardUnderTest
 from host_agent.cli.sim import sim
 from host_agent.cli.test import test as run_tests
 from simulator.api_level.micropython.program import Program
@@ -29,6 +31,7 @@ from tests.esp_images import (
     write,
     write_c3_rom,
 )
+from tests.simulator.esp32.rig import c3_elf
 
 MIB = 2**20
 SCENARIO = "name: starts\nversion: 1\nsteps:\n  - wait-serial: ready\n"
@@ -117,3 +120,27 @@ def test_the_diagram_gives_the_sizes_of_flash_and_psram(tmp_path, flash, psram):
 def test_sizes_that_cannot_be_are_refused(tmp_path, attrs, message):
     with pytest.raises(InputError, match=message):
         flashed(tmp_path, with_flash_size(c3_greeting("x"), 4 * MIB), **attrs)
+
+
+def test_a_late_check_on_the_boot_text_proves_nothing(tmp_path):
+    elf = c3_elf(
+        r'print("loader\n"); app_main();',
+        "__attribute__((noinline)) void app_main(void) { put(1); }",
+        in_ram=True,
+    )
+    write(tmp_path, {"a.elf": elf.read_bytes(), "a.yaml": "steps:\n- delay: 5ms\n- wait-serial: loader\n"})
+    assert simulate(tmp_path / "a.elf", scenario=tmp_path / "a.yaml").verdict.status == "error"
+
+
+def test_a_project_runs_with_the_flash_size_of_its_diagram(tmp_path):
+    part = {"id": "esp", "type": find_board("esp32-c3").part_types[0], "attrs": {"flashSize": "8"}}
+    write(tmp_path, {"a.bin": c3_greeting("x"), "diagram.json": json.dumps({"version": 1, "parts": [part]})})
+    with closing(prepare(tmp_path / "a.bin").start()) as device:
+        assert (len(device.board.engine.flash), device.circuit.findings) == (8 * MIB, [])
+
+
+def test_a_panic_just_after_the_last_check_fails_a_pytest_test(crashing):
+    with closing((prepared := prepare(crashing)).start()) as device:
+        board = BoardUnderTest(device, "esp32-c3", prepared)
+        board.expect("ready")
+        assert board.finish("test").status == "failed"
