@@ -50,7 +50,8 @@ class KeptRuns:
         # A check compares with the user's pictures, and this run with those on disk.
         has_pictures = any(step.kind == "take-screenshot" for step in scenario.steps)
         is_unchanged = key == scenario_key(prepared, scenario.file, text.encode(), {})
-        if result.ok and result.scenario and is_unchanged and not has_pictures:
+        # A part in Python may read files that no key covers.
+        if result.ok and result.scenario and is_unchanged and not (has_pictures or prepared.own_parts.files):
             self.outcomes[key] = Outcome(
                 Path(scenario.file), scenario.name, "passed", describe(result.scenario)
             )
