@@ -16,6 +16,8 @@ _TRACEBACK = re.compile(
     _UNHANDLED + re.escape(_HEADING) + rb"(?P<frames>(?:  File .*\n)+)(?P<error>\S.*)\r\n"
 )
 _BANNER = b"MicroPython v"
+_OUT_OF_MEMORY = re.compile(rb"(?P<error>MemoryError:.*)\r\n(?:MicroPython v|NLR jump failed)")
+"""With its heap full, MicroPython has no room for a traceback."""
 _KEPT_BYTES = 32768
 
 
@@ -57,6 +59,9 @@ class TracebackWatch:
                 # What comes next shows whether it ended the program.
                 break
             end = found.end()
+        if bare := _OUT_OF_MEMORY.search(text, end):
+            error = bare["error"].decode(errors="replace").rstrip(": ")
+            self._crash = self._crash or FirmwareCrash(f"The program did not catch {error}")
         self._text = text[end:][-_KEPT_BYTES:]
 
     def is_printing(self, unsent: bytes) -> bool:

@@ -91,6 +91,15 @@ def test_only_what_a_try_could_catch_may_be_the_programs_own_traceback(before, l
     assert not watch.is_printing(b"")
 
 
+@pytest.mark.parametrize("after", [b"MicroPython v1.27", b"NLR jump failed, val=0x3f", b"retrying\r\n"])
+def test_a_full_heap_that_ends_the_program_is_a_crash_without_a_traceback(after):
+    watch = TracebackWatch(Program({"main.py": b""}))
+    for byte in b"up\r\nMemoryError: \r\n" + after:
+        watch.feed(bytes([byte]))
+    with nullcontext() if b"retrying" in after else pytest.raises(FirmwareCrash, match="MemoryError"):
+        watch.raise_if_crashed()
+
+
 def flashed(folder, image, board="esp32-c3", **attrs):
     board = find_board(board)
     diagram, sizes = take_memory_sizes(Diagram((PartEntry("esp", board.part_types[0], attrs),)))
