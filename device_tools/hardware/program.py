@@ -54,7 +54,7 @@ def load_program(
         title = Choice().title(project, "on the board's own MicroPython")
         return replace(program, own_parts=own_parts, is_micropython=True, firmware_title=title)
     if known and "avr" in known.engines:
-        ready = prepare(project, prebuilt=prebuilt)
+        ready = prepare(project, prebuilt=prebuilt, may_draft=False)
         return replace(
             program,
             target=project if ready.build else ready.firmware,

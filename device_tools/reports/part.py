@@ -6,7 +6,8 @@ import sys
 
 from device_tools.reports import board as board_report
 from device_tools.reports.circuit import describe_state
-from device_tools.reports.part_wiring import PART_ID, diagram_name, example_for
+from device_tools.reports.part_wiring import PART_ID, example_for
+from device_tools.wiring.pins import diagram_name
 from simulator.boards.catalog import BOARDS, DEFAULT_BOARD, Board, find_board
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.errors import InputError, nearest

@@ -2,13 +2,13 @@
 
 import re
 
+from device_tools.wiring.pins import RAILS, diagram_name, rail_name
 from simulator.boards.catalog import Board, BoardPin
 from simulator.circuit.diagram import Diagram, PartEntry
 from simulator.parts.part import Part
 
 PART_ID = "part1"
 SERIES_OHMS = "220"
-_FIVE_VOLTS = 5
 
 _BUS_ROLES = {line: f"I2C {line}" for line in ("SDA", "SCL")} | {
     line: f"SPI {line}" for line in ("MOSI", "MISO", "SCK", "SS")
@@ -37,17 +37,9 @@ def example_for(part: Part, board: Board, *, over_i2c: bool = False) -> Diagram:
     return Diagram(tuple(parts), tuple(wires))
 
 
-def diagram_name(pin: BoardPin) -> str:
-    """As Wokwi writes it: 13, A0 or GP15."""
-    return re.sub("^(D|GPIO)", "", pin.name)
-
-
 def _end(target: str, board: Board, taken: list[BoardPin]) -> str:
-    if target == "GND":
-        return "GND.1"
-    if target in ("5V", "VCC"):
-        wanted = _FIVE_VOLTS if target == "5V" else board.volts
-        return next(rail for rail, volts in board.rails.items() if volts == wanted)
+    if target in RAILS:
+        return rail_name(target, board)
     if target in _BUS_ROLES:
         return diagram_name(next(pin for pin in board.pins if _BUS_ROLES[target] in pin.roles))
     if "avr" in board.engines:

@@ -104,6 +104,7 @@ def prepare(
     prebuilt: bool = False,
     build_target: BuildTarget | None = None,
     firmware: PathLike | None = None,
+    may_draft: bool = True,
     job: Job | None = None,
 ) -> Prepared:
     """Takes the firmware that wokwi.toml names if it is up to date, or else builds. Raises BuildFailed.
@@ -111,6 +112,7 @@ def prepare(
     `diagram_file` is relative to the project. `prebuilt` takes the named firmware however old it is.
     `build_target` builds in any case: "sim" for an ESP32's quick engine, "chip" with the user's toolchain.
     `firmware` is an image to run in the project's circuit. A MicroPython image gets the project's files.
+    With `may_draft`, blocks that have no diagram get a drafted one.
     """
     project = load_project(target, job, board=board, diagram_file=diagram_file, libraries=libraries)
     try:
@@ -118,11 +120,23 @@ def prepare(
         require_one_choice(file, build_target, is_given=bool(firmware), prebuilt=prebuilt)
         if file:
             return _from_file(project, file)
-        return _from_project(project, build_target, prebuilt=prebuilt)
+        prepared = _from_project(project, build_target, prebuilt=prebuilt)
+        is_drafted = may_draft and not project.diagram and project.generated
+        return _in_draft(project, prepared) if is_drafted else prepared
     except OSError as error:
         raise ProjectError(
             f"Cannot read {error.filename or project.given_path}: {error.strerror}."
         ) from error
+
+
+def _in_draft(project: Project, prepared: Prepared) -> Prepared:
+    from device_tools.wiring.draft import draft_for
+
+    draft = draft_for(project, prepared.board)
+    if not (draft.parts or draft.gaps):
+        return prepared
+    title = f"{prepared.firmware_title}, {draft.summary()}"
+    return replace(prepared, diagram=draft.diagram if draft.parts else None, firmware_title=title)
 
 
 def _from_file(project: Project, file: Path) -> Prepared:

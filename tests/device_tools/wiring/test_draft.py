@@ -1,11 +1,17 @@
 """Drafts from sketches and main.py."""
 
+import shutil
+
 import pytest
 
 from device_tools.errors import ProjectError
+from device_tools.hardware.program import load_program
+from device_tools.simulate import simulate
+from device_tools.testing.proof import check_project, verdict_of
 from device_tools.wiring import draft_circuit, save_draft
 from simulator.boards.catalog import find_board
 from simulator.parts.assemble import assemble
+from tests.test_examples import EXAMPLES
 
 CASES = [
     ("uno", "#define P 7\n#define T DHT11\nDHT d(P, T);", [("dht11", "7")]),
@@ -69,3 +75,14 @@ def test_only_saving_writes_and_it_replaces_nothing(tmp_path):
     with pytest.raises(ProjectError, match="left as it is"):
         save_draft(draft, tmp_path)
     assert mine.read_text() == "mine"
+
+
+def test_blocks_without_a_diagram_run_in_their_draft_but_never_on_a_bench(tmp_path, blockly):
+    folder = shutil.copytree(EXAMPLES / "blocks", tmp_path / "blocks")
+    (folder / "diagram.json").unlink()
+    result = simulate(folder, duration="100ms")
+    assert "draft" in result.firmware
+    assert {"wokwi-led", "wokwi-pushbutton"} <= {part.type for part in result.circuit.parts.values()}
+    assert not (folder / "diagram.json").exists()
+    assert load_program(folder).diagram is None
+    assert verdict_of(check_project(folder)) == "ran"
