@@ -16,10 +16,12 @@ class Variant(NamedTuple):
     platformio_ids: tuple[str, ...] = ()
     has_psram: bool = False
     """Whether it is on unless an option turns it off."""
+    vendor: str = "esp32"
+    """The first part of its FQBN."""
 
     @property
     def fqbn(self) -> str:
-        return f"esp32:esp32:{self.board_id}"
+        return f"{self.vendor}:esp32:{self.board_id}"
 
     def named_pins(self) -> dict[str, int]:
         named: dict[str, int] = {}
@@ -130,6 +132,14 @@ VARIANTS = (
         ("adafruit_metro_esp32s3",),
         has_psram=True,
     ),
+    Variant(
+        "k10",
+        "esp32s3",
+        "unihiker_k10",
+        "RGB_LED=48 SDA=47 SCL=48 SS=40 MOSI=21 MISO=41 SCK=12 P=1,2,3,14,13,12,11,,8,9,10,2,3,4,5,6,7",
+        has_psram=True,
+        vendor="UNIHIKER",
+    ),
     _m5stack("core", "esp32", _M5_CORE, "m5stack-core-esp32"),
     _m5stack("fire", "esp32", _M5_CORE, "m5stack-fire", has_psram=True),
     _m5stack("core2", "esp32", _M5_CORE2, "m5stack-core2", has_psram=True),
@@ -167,6 +177,8 @@ VARIANTS = (
     ),
     _m5stack("stamp_c3", "esp32c3", ""),
     _m5stack("stamp_s3", "esp32s3", _M5_STAMP_S3, "m5stack-stamps3"),
+    _m5stack("dial", "esp32s3", _M5_STAMP_S3),
+    _m5stack("dinmeter", "esp32s3", _M5_STAMP_S3),
     _m5stack("capsule", "esp32s3", f"{_M5_STAMP_S3} SS=11 MOSI=12 MISO=39 SCK=14"),
     _m5stack("cardputer", "esp32s3", f"{_M5_STAMP_S3} SS=12 MOSI=14 MISO=39 SCK=40"),
     _m5stack(

@@ -9,6 +9,7 @@ from pathlib import Path
 from device_tools.build.assembler import prerequisites
 from device_tools.build.context import BuildContext
 from device_tools.build.esp32.checksums import checksum_file
+from device_tools.build.esp32.cycle_counter import READS_CYCLES, remapping_flags
 from device_tools.build.esp32.system import (
     MACHINE_FLAGS,
     alone_if_missing,
@@ -117,13 +118,17 @@ def precompile(context: BuildContext, added: Sequence[str]) -> None:
 
 
 def assembly_flags(source: Path, preprocessed: bytes) -> list[str]:
-    """Assembly is for the chip, and its `.incbin` could read any file. Only `nop` and barriers pass."""
+    """Assembly is for the chip, and its `.incbin` could read any file.
+
+    Only `nop`, barriers and a read of the cycle counter pass.
+    """
     if source.parent in _RUNTIME or source == PLATFORM / "core" / "main.cpp":
         return []
     found = [each.start() for each in _ASSEMBLY.finditer(preprocessed)]
-    if not all(_HARMLESS_ASSEMBLY.match(preprocessed, at) for at in found):
+    others = [at for at in found if not _HARMLESS_ASSEMBLY.match(preprocessed, at)]
+    if not all(READS_CYCLES.match(preprocessed, at) for at in others):
         return ["-fno-gnu-inline-asm"]
-    return []
+    return remapping_flags(preprocessed) if others else []
 
 
 def as_gcc_would(context: BuildContext, finished: Finished, scratch: Path, source: Path) -> str:

@@ -34,6 +34,9 @@ def pinned_version(project: Project) -> int | None:
     found = None
     if project.aily:
         needs = project.aily.packages.board.json("package.json").get("boardDependencies")
+        # The UNIHIKER's own core is a fork of 2.0.17.
+        if isinstance(needs, dict) and "@aily-project/sdk-esp32_unihiker" in needs:
+            return OLDER
         sdk = needs.get("@aily-project/sdk-esp32") if isinstance(needs, dict) else None
         found = re.match(r"\D*(\d+)", str(sdk))
     elif environment := project.environment:

@@ -59,7 +59,8 @@ uint32_t EspClass::getCpuFreqMHz() { return cpu_mhz; }
 const char *EspClass::getSdkVersion() { return esp_get_idf_version(); }
 const char *EspClass::getCoreVersion() { return ESP_ARDUINO_VERSION_STR; }
 
-uint32_t EspClass::getCycleCount() { return sim_now_ns() * cpu_mhz / 1000; }
+extern "C" unsigned sim_cycle_count() { return sim_now_ns() * cpu_mhz / 1000; }
+uint32_t EspClass::getCycleCount() { return sim_cycle_count(); }
 
 uint64_t EspClass::getEfuseMac() {
   uint64_t mac = 0;

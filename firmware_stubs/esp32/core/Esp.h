@@ -36,7 +36,7 @@ public:
   uint32_t getFlashChipSpeed() { return 80000000; }
   FlashMode_t getFlashChipMode() { return FM_QIO; }
   uint32_t getFreeSketchSpace();
-  uint32_t getSketchSize() SIM_NOT_SIMULATED;
+  uint32_t getSketchSize() SIM_REFUSES
   String getSketchMD5() SIM_NOT_SIMULATED;
 };
 

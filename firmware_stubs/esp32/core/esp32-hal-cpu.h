@@ -1,6 +1,6 @@
 // The processor's clock.
 #pragma once
-#include "sim/host.h"
+#include "refusal.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -10,7 +10,9 @@ bool setCpuFrequencyMhz(uint32_t frequency_mhz);
 uint32_t getCpuFrequencyMhz(void);
 uint32_t getXtalFrequencyMhz(void);
 uint32_t getApbFrequency(void);
-float temperatureRead(void) SIM_NOT_SIMULATED;
+unsigned sim_cycle_count(void);
+#define cpu_hal_get_cycle_count sim_cycle_count
+static inline float temperatureRead(void) SIM_REFUSES
 
 #ifdef __cplusplus
 }

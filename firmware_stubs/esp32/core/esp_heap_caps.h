@@ -28,6 +28,16 @@ size_t heap_caps_get_free_size(uint32_t caps);
 size_t heap_caps_get_minimum_free_size(uint32_t caps);
 size_t heap_caps_get_largest_free_block(uint32_t caps);
 
+typedef struct {
+  size_t total_free_bytes, total_allocated_bytes, largest_free_block, minimum_free_bytes;
+} multi_heap_info_t;
+static inline void heap_caps_get_info(multi_heap_info_t *info, uint32_t caps) {
+  info->total_free_bytes = heap_caps_get_free_size(caps);
+  info->total_allocated_bytes = heap_caps_get_total_size(caps) - info->total_free_bytes;
+  info->largest_free_block = heap_caps_get_largest_free_block(caps);
+  info->minimum_free_bytes = heap_caps_get_minimum_free_size(caps);
+}
+
 uint32_t esp_get_free_heap_size(void);
 uint32_t esp_get_minimum_free_heap_size(void);
 

@@ -13,7 +13,7 @@ typedef uint8_t prog_uint8_t;
 typedef int16_t prog_int16_t;
 typedef uint16_t prog_uint16_t;
 typedef int32_t prog_int32_t;
-typedef uint32_t prog_uint32_t;
+typedef unsigned long prog_uint32_t;
 
 #define PROGMEM
 #define PGM_P const char *

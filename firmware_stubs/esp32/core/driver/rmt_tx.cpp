@@ -7,10 +7,8 @@
 #include "rmt_host.h"
 
 extern "C" {
-SIM_IMPORT(rmt_encoders.add_symbols) void host_rmt_add_symbols(int pin, const void *symbols, size_t size);
 SIM_IMPORT(rmt_encoders.add_bytes)
 void host_rmt_add_bytes(int pin, const void *data, size_t size, uint32_t zero, uint32_t one, bool is_msb_first);
-SIM_IMPORT(rmt_encoders.send) bool host_rmt_send_added(int pin);
 }
 
 struct rmt_channel_t {
@@ -19,13 +17,7 @@ struct rmt_channel_t {
 };
 
 namespace {
-#if CONFIG_IDF_TARGET_ESP32
-constexpr int TX_CHANNELS = 8;
-#elif CONFIG_IDF_TARGET_ESP32C3
-constexpr int TX_CHANNELS = 2;
-#else
-constexpr int TX_CHANNELS = 4;
-#endif
+constexpr int TX_CHANNELS = SOC_RMT_TX_CANDIDATES_PER_GROUP;
 rmt_channel_t channels[TX_CHANNELS];
 
 struct Encoder : rmt_encoder_t {

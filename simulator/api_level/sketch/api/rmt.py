@@ -93,6 +93,11 @@ class Rmt(Api):
         self.boot.at(channel.sent_at_ns, self.time.notify)
         return True
 
+    def left_ns(self, pin: int) -> int:
+        """Until what is being sent has ended, as far as 31 bits go."""
+        channel = self._channels.get(pin)
+        return min(max(0, channel.sent_at_ns - self.time.now_ns), 2**31 - 1) if channel else 0
+
     def record(self, pin: int, symbols_at: int, count_at: int) -> bool:
         channel = self._channel(pin, False)
         if channel is None:

@@ -100,13 +100,16 @@ wl_status_t WiFiClass::begin(const char *ssid, const char *password, int32_t, co
   return connects ? begin() : status();
 }
 
+String WiFiClass::configuredSSID() const {
+  if (!ssid_.isEmpty()) return ssid_;
+  char stored[MOST_SSID_BYTES + 1] = {};
+  host_wifi_stored(stored, MOST_SSID_BYTES);
+  return stored;
+}
+
 wl_status_t WiFiClass::begin() {
   if (!enableSTA(true)) return WL_CONNECT_FAILED;
-  if (ssid_.isEmpty()) {
-    char stored[MOST_SSID_BYTES + 1] = {};
-    host_wifi_stored(stored, MOST_SSID_BYTES);
-    ssid_ = stored;
-  }
+  ssid_ = configuredSSID();
   if (ssid_.isEmpty()) return WL_CONNECT_FAILED;
   host_wifi_join(ssid_.c_str());
   return status();

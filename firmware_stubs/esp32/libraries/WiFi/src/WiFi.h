@@ -79,6 +79,8 @@ public:
   IPAddress broadcastIP() { return localIP() | ~subnetMask(); }
   uint8_t subnetCIDR() { return __builtin_popcount(subnetMask()); }
   String SSID() const { return status() == WL_CONNECTED ? ssid_ : String(); }
+  // Not in the real class: the network that begin() would join.
+  String configuredSSID() const;
   String psk() const { return password_; }
   uint8_t *BSSID();
   String BSSIDstr();
@@ -100,6 +102,8 @@ public:
   uint8_t *softAPmacAddress(uint8_t *mac);
   String softAPmacAddress();
   uint8_t softAPgetStationNum();
+  const char *softAPgetHostname() SIM_REFUSES
+  bool softAPsetHostname(const char *name) SIM_REFUSES
 
   int16_t scanNetworks(bool is_async = false, bool shows_hidden = false, bool is_passive = false,
                        uint32_t ms_per_channel = 300, uint8_t channel = 0);
@@ -134,6 +138,8 @@ private:
   wifi_power_t power_ = WIFI_POWER_19_5dBm;
   bool rejoins_ = true, is_persistent_ = true;
 };
+
+typedef WiFiClass WiFiGenericClass;
 
 extern WiFiClass WiFi;
 extern NetworkManager Network;

@@ -1,0 +1,2 @@
+// The clocks of peripherals. Libraries include it, and none of its calls is simulated.
+#pragma once

@@ -1,0 +1,3 @@
+// What FreeRTOS has of its port.
+#pragma once
+#include "freertos/FreeRTOS.h"
