@@ -1,8 +1,8 @@
 """Turns the assembly that reads Xtensa's cycle counter, as FastLED's does, into a call of the core."""
 
 import codecs
-import os
 import re
+from pathlib import Path
 
 from device_tools.support.snapshot import key_of, read_source
 from simulator.support.atomic_files import atomic_file
@@ -19,11 +19,10 @@ def remapping_flags(preprocessed: bytes) -> list[str]:
     """The flags that have clang read a changed copy of each file with such assembly."""
     places = (preprocessed.rfind(b"\n# ", 0, each.start()) for each in READS_CYCLES.finditer(preprocessed))
     markers = (_LINE_MARKER.match(preprocessed, max(0, at)) for at in places)
+    names = {codecs.escape_decode(marker[1])[0].decode(errors="replace") for marker in markers if marker}
     flags = []
-    for name in sorted(
-        {codecs.escape_decode(marker[1])[0].decode(errors="replace") for marker in markers if marker}
-    ):
-        text = read_source(name) if os.path.isabs(name) and os.path.isfile(name) else None
+    for name in sorted(names):
+        text = read_source(name) if Path(name).is_absolute() and Path(name).is_file() else None
         changed, count = re.subn(_OPERANDS, _AS_A_CALL, text or b"")
         if not count:
             continue

@@ -44,7 +44,7 @@ def test_the_result_says_that_it_is_for_the_simulator():
 def test_what_the_simulator_lacks_is_told_from_mistakes(errors_of):
     lines = {
         "esp_now_init();": "esp_now_init",
-        "i2s_driver_uninstall(0);": "i2s_driver_uninstall",
+        "i2s_adc_enable(0);": "i2s_adc_enable",
         "ESP.getSketchMD5();": "getSketchMD5",
         "xStreamBufferCreate(8, 1);": "xStreamBufferCreate",
         "throw 1;": "C++ exception handling",

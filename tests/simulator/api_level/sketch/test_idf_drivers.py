@@ -54,7 +54,8 @@ void setup() {
   memset(sound, 7, sizeof sound);
   uint32_t began = micros();
   int size = i2s.readBytes((char *)sound, 9600);
-  Serial.printf("read %d in %lu ms: %d %d\\n", size, (micros() - began + 500) / 1000, sound[9599], sound[9600]);
+  Serial.printf("read %d in %lu ms: %d %d\\n", size, (micros() - began + 500) / 1000,
+                sound[9599], sound[9600]);
   began = micros();
   size = i2s.write(sound, 9600);
   Serial.printf("wrote %d in %lu ms\\n", size, (micros() - began + 500) / 1000);
