@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from simulator.cpu32.timeline import NEVER
-from simulator.esp32.channels import ChannelEvents, ChannelState, flags_in_order
 from simulator.esp32.peripheral import Peripheral
+from simulator.esp32.peripherals.channels import ChannelEvents, ChannelState, flags_in_order
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement

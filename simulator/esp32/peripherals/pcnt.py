@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from simulator.esp32.channels import ChannelState, GlitchFilter, flags_in_order
 from simulator.esp32.peripheral import Peripheral
+from simulator.esp32.peripherals.channels import ChannelState, GlitchFilter, flags_in_order
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.soc import Soc
 from simulator.esp32.spec import Placement

@@ -4,8 +4,8 @@ A word of its RAM holds two pulses, each a level above 15 bits of duration. A du
 """
 
 from simulator.errors import NotSimulated
-from simulator.esp32.channels import ABSENT, Field, flags_in_order
 from simulator.esp32.peripheral import Peripheral, unsimulated_message
+from simulator.esp32.peripherals.channels import ABSENT, Field, flags_in_order
 from simulator.esp32.peripherals.gdma import Gdma
 from simulator.esp32.peripherals.gpio_matrix import matrix_of
 from simulator.esp32.peripherals.rmt_receiver import Receiver

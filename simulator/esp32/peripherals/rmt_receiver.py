@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from simulator.cpu32.timeline import NEVER
-from simulator.esp32.channels import ChannelEvents, ChannelState, GlitchFilter, fields_of
+from simulator.esp32.peripherals.channels import ChannelEvents, ChannelState, GlitchFilter, fields_of
 from simulator.esp32.peripherals.rmt_transmitter import DURATION, LEVEL_SHIFT
 from simulator.wasm.marking import compiled
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from simulator.esp32.channels import ABSENT, Bits
+from simulator.esp32.peripherals.channels import ABSENT, Bits
 
 
 @dataclass(frozen=True)

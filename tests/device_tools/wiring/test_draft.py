@@ -7,7 +7,8 @@ import pytest
 from device_tools.errors import ProjectError
 from device_tools.hardware.program import load_program
 from device_tools.simulate import simulate
-from device_tools.testing.proof import check_project, verdict_of
+from device_tools.testing.evidence import verdict_of
+from device_tools.testing.proof import check_project
 from device_tools.wiring import draft_circuit, save_draft
 from simulator.boards.catalog import find_board
 from simulator.parts.assemble import assemble
