@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from mcp import types
+from mcp.server.apps import EXTENSION_ID, client_supports_apps
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -21,6 +22,7 @@ from host_agent.core.secrets import protect_environment, redact
 from host_agent.core.skills import loading_tools
 from host_agent.core.tools import ToolRegistry
 from host_agent.servers.mcp_approval import Context, PausedCalls
+from host_agent.servers.mcp_view import REQUEST_TOOL, SHOWN_WITH, TOOL_META, McpView
 from host_agent.servers.pipes import TOO_LONG, Pipes
 from host_agent.servers.preload import preload, preloaded
 from host_agent.settings import Settings
@@ -81,6 +83,7 @@ class McpServer:
         self._permissions = Permissions(settings.permission_mode, settings.allow)
         self._seen: dict[str, str] = {}
         self._paused = PausedCalls()
+        self._view = McpView(self._host, self._permissions)
         self._reaching_out = _ON_THE_WEB | (_ON_PORTS if settings.host == "local" else set())
         facts = f"Paths are relative to the workspace, {workspace}. {_BOARDS[settings.host]}"
         self._server = Server(
@@ -89,7 +92,10 @@ class McpServer:
             instructions=redact(compose_system_prompt(facts, skills, self._tools)),
             on_list_tools=self._list,
             on_call_tool=self._call,
+            on_list_resources=self._view.list_resources,
+            on_read_resource=self._view.read_resource,
         )
+        self._server.extensions[EXTENSION_ID] = {}
 
     async def run(self, pipes: Pipes) -> None:
         files = cast(Any, _TextPipes(pipes))
@@ -101,6 +107,7 @@ class McpServer:
 
     async def _list(self, context: Context, params: object) -> types.ListToolsResult:
         preload()
+        shows_apps = client_supports_apps(context)
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -112,15 +119,20 @@ class McpServer:
                         destructive_hint=tool.annotations.destructive,
                         open_world_hint=tool.name in self._reaching_out,
                     ),
+                    _meta=TOOL_META if shows_apps and tool.name == SHOWN_WITH else None,
                 )
                 for tool in self._tools
             ]
+            + [REQUEST_TOOL] * shows_apps
         )
 
     async def _call(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         await preloaded()
+        # Another client would offer it to its model, which could then edit files unasked.
+        if params.name == REQUEST_TOOL.name and client_supports_apps(context):
+            return await self._view.answer(params.arguments or {})
         steps = count(1)
 
         async def report(event: AgentEvent) -> None:

@@ -13,16 +13,19 @@ from host_agent.cli.terminal.keyboard import Interrupted, Keyboard
 from host_agent.cli.terminal.markdown import SafeMarkdown
 from host_agent.cli.terminal.user import TerminalUser
 from host_agent.cli.terminal.view import View
+from host_agent.cli.view import open_browser
 from host_agent.core.errors import AgentError
 from host_agent.core.events import AgentEvent
 from host_agent.core.messages import text_of
 from host_agent.settings import Settings
 from host_agent.visible import one_line
-from simulator.errors import Cancelled
+from simulator.errors import AilyLexError, Cancelled
+from simulator.support.job import Job
 
 HELP = """\
 /compact [FOCUS]  Replace the history by a summary. FOCUS says what matters most
 /undo             Restore what the file tools changed in the last turn
+/view             Show the live simulation in the browser, where you can use it too
 /help             Show this
 /exit             Leave, as Ctrl-D does
 Ctrl-C            Stop the turn, or clear the line
@@ -32,7 +35,7 @@ _COMMAND = re.compile(r"(/[a-z]+)(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
 _RECALLED_MESSAGES = 4
 
 
-async def converse(settings: Settings, resume: str | None) -> None:
+async def converse(settings: Settings, resume: str | None, *, with_view: bool = False) -> None:
     view = View()
     keyboard = Keyboard(re.findall(r"^/\w+", HELP, re.MULTILINE))
     opening = open_agent(settings, user=TerminalUser(view, keyboard), resume=resume, report=view.warn)
@@ -45,6 +48,8 @@ async def converse(settings: Settings, resume: str | None) -> None:
         view.say(f"Permission mode: {settings.permission_mode}. /help lists the commands.\n", "dim")
         chat = _Chat(opened.agent, view, keyboard)
         chat.recall()
+        if with_view:
+            await chat.open_live_view()
         while await chat.serve_one():
             pass
         if opened.agent.messages:
@@ -67,6 +72,17 @@ class _Chat:
             elif message.role == "user":
                 label = "you> " if message.source == "user" else ""
                 self._view.say(f"{label}{one_line(' '.join(text_of(message.content).split()), 400)}\n", "dim")
+
+    async def open_live_view(self) -> None:
+        job = Job()
+        try:
+            with self._keyboard.watching(job.cancel.set), self._view.working("Opening the view"):
+                address = await anyio.to_thread.run_sync(self._agent.host.live.view.serve, job)
+        except AilyLexError as error:
+            self._view.say(f"{error}\n", "red")
+            return
+        self._view.say(f"The live simulation is shown at\n{address}\n")
+        open_browser(address)
 
     async def serve_one(self) -> bool:
         """False when the user leaves."""
@@ -101,6 +117,8 @@ class _Chat:
             # An undo that stopped half way would be worse than none.
             with self._keyboard.watching(lambda: None):
                 self._view.say(f"{await self._agent.undo()}\n")
+        elif command == "/view" and not text:
+            await self.open_live_view()
         elif command == "/help":
             self._view.say(HELP)
         else:

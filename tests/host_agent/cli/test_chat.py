@@ -9,8 +9,10 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import httpx
 import pytest
 
+from tests.device_tools.view.panels import Client, write_panel
 from tests.host_agent.model_server import Reply, calls, delta, error_reply, says
 
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -158,3 +160,19 @@ def test_a_projects_server_is_shown_and_what_was_typed_ahead_approves_nothing(ch
 def test_without_a_terminal_it_points_to_run(aily_lex):
     code, _, stderr = aily_lex("chat")
     assert (code, "aily-lex run" in stderr) == (2, True)
+
+
+def test_the_view_shows_the_agents_simulation(chat, server, workspace, monkeypatch):
+    monkeypatch.setenv("BROWSER", "true")
+    write_panel(workspace / "lamp")
+    server.script = [calls(("sim_start", {"project": "lamp"})), calls(("sim_step", {})), says("It runs.")]
+    terminal = chat("--view")
+    terminal.type("start it\r")
+    terminal.expect("It runs.")
+    address = re.search(rb"http://127\.0\.0\.1:\d+/\?token=[\w-]+", terminal.output)[0].decode()
+    view = Client(lambda request: httpx.post(address, json=request, trust_env=False).json())
+    view.until_printed("ready")
+    terminal.type("/view\r")
+    terminal.expect(address)
+    terminal.type("/exit\r")
+    assert terminal.process.wait(_PATIENCE_S) == 0
