@@ -21,6 +21,7 @@ export interface Methods {
   test: { params: TestParams; result: Tested };
   flash: { params: FlashArguments; result: Flashed };
   monitor: { params: MonitorParams; result: Monitored };
+  view: { params: ViewParams; result: Viewed };
 }
 export type SessionMethod = Exclude<keyof Methods, "open" | "cancel" | "approve" | "answer" | "tool_result" | "tools">;
 export interface AnswerParams {
@@ -553,6 +554,16 @@ export interface UserMessage {
   /** Who wrote it. The runtime speaks for hooks and for an undo. */
   source: "user" | "runtime" | "summary";
   role: "user";
+}
+export interface ViewParams {
+  /** A request of the live view's page. Without it, the result has the page. */
+  request?: Record<string, unknown> | null;
+}
+export interface Viewed {
+  /** The live view's page, which is an MCP App. */
+  html: string | null;
+  /** What the page is to be given for its request. */
+  reply: Record<string, unknown> | null;
 }
 /** The approval, question or tool call with this id is no longer awaited. */
 export interface Withdrawn {

@@ -8,7 +8,7 @@ import { AilyLex, AilyLexError } from "aily-lex";
 /** @import { Handlers, Session } from "aily-lex" */
 /** @typedef {{ sessionId?: string, workspaceRoot?: string }} Context What the IDE says of a call. */
 
-// Nothing that comes over the socket can change these. The web is for Blockly and Arduino libraries.
+// Nothing that comes over the socket can change these. The web is for Blockly, the view's drawings and Arduino libraries.
 const SETTINGS = { host: "sim", permission_mode: "default", allow: ["web"] };
 
 /** @param {string} name */
@@ -30,13 +30,19 @@ export class Core {
   #sessions = new Map();
   /** @type {AilyLex | undefined} */
   #running;
+  /** @type {Session | undefined} The one whose live simulation the panel shows. */
+  #viewed;
+
+  get hasView() {
+    return Boolean(this.#viewed);
+  }
 
   /** A server that has died is started again by the next call. */
   start() {
     if (!this.#running) {
       this.#running = new AilyLex({ command: this.#command });
       this.#running.closed.then(() => {
-        this.#running = undefined;
+        this.#running = this.#viewed = undefined;
         this.#sessions.clear();
       });
     }
@@ -45,7 +51,7 @@ export class Core {
 
   async status() {
     await this.start().request("tools", {});
-    return { state: "ready", pid: process.pid, tools: this.#tools.length };
+    return { state: "ready", pid: process.pid, tools: this.#tools.length, hasView: this.hasView };
   }
 
   /**
@@ -62,14 +68,25 @@ export class Core {
     const session = await this.#session(context);
     const { failure, ...output } = await session.call("tool", { name, arguments: input }, handlers);
     if (failure) throw new AilyLexError({ failure, message: output.text });
+    if (name === "sim_start") this.#viewed = session;
     return output;
+  }
+
+  /** @param {Record<string, unknown>} [request] One of the live view's page. Without it, the result has the page. */
+  async view(request) {
+    if (!this.#viewed) throw badInput("No live simulation is open.");
+    return this.#viewed.call("view", { request });
   }
 
   /** @param {Context} context Without a chat's id, every session is closed. */
   async release({ sessionId }) {
     const ended = [...this.#sessions].filter(([, { owner }]) => !sessionId || owner === sessionId);
     for (const [key] of ended) this.#sessions.delete(key);
-    await Promise.allSettled(ended.map(async ([, { session }]) => (await session).close()));
+    const close = async (/** @type {Session} */ session) => {
+      if (this.#viewed === session) this.#viewed = undefined;
+      await session.close();
+    };
+    await Promise.allSettled(ended.map(([, { session }]) => session.then(close)));
     return { released: ended.length };
   }
 

@@ -52,6 +52,7 @@ function converse(socket, core, show) {
   /** @param {{ id: unknown, method: unknown, params?: any, context?: any }} request */
   async function carryOut({ id, method, params, context }) {
     if (method === "status") return core.status();
+    if (method === "view") return core.view(params?.request);
     if (method === "release") return core.release(context ?? {});
     if (method === "runtime.request.cancel") {
       running.get(params?.requestId)?.abort();

@@ -44,11 +44,12 @@ class LiveSimulation:
         board: str | None = None,
         libraries: Sequence[Path] = (),
         build_target: BuildTarget | None = None,
+        firmware: Path | None = None,
         job: Job | None = None,
     ) -> None:
         """Raises BuildFailed or WiringError."""
         prepared = self.prepared = prepare(
-            target, board=board, libraries=libraries, build_target=build_target, job=job
+            target, board=board, libraries=libraries, build_target=build_target, firmware=firmware, job=job
         )
         self._folder = prepared.folder
         self._folders = (prepared.folder, *(prepared.build.libraries if prepared.build else ()))

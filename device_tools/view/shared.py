@@ -53,22 +53,15 @@ class Source:
     def open(self, job: Job) -> "LiveSimulation":
         """Builds and starts it. Raises as `LiveSimulation` does."""
         from device_tools.simulate.live import LiveSimulation
-        from device_tools.simulate.prepare import prepare
-        from device_tools.view.image_simulation import ImageSimulation
 
-        path, board, libraries, target = self.path, self.board, self.libraries, self.build_target
-        if self.firmware:
-            return ImageSimulation(
-                prepare(
-                    path,
-                    board=board,
-                    libraries=libraries,
-                    build_target=target,
-                    firmware=self.firmware,
-                    job=job,
-                )
-            )
-        return LiveSimulation(path, board=board, libraries=libraries, build_target=target, job=job)
+        return LiveSimulation(
+            self.path,
+            board=self.board,
+            libraries=self.libraries,
+            build_target=self.build_target,
+            firmware=self.firmware,
+            job=job,
+        )
 
 
 class SharedSimulation:

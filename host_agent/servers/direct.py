@@ -9,8 +9,8 @@ from host_agent.core.messages import Image
 from host_agent.core.tools import ToolContext
 from host_agent.hosts.host import Host
 from host_agent.hosts.pictures import show_displays
-from host_agent.servers.protocol import GenerateParams, TestParams
-from host_agent.servers.reports import Built, Flashed, Generated, PinReport, Simulated, Tested
+from host_agent.servers.protocol import GenerateParams, TestParams, ViewParams
+from host_agent.servers.reports import Built, Flashed, Generated, PinReport, Simulated, Tested, Viewed
 from host_agent.tools.build import BuildArguments
 from host_agent.tools.hardware import FlashArguments, flash_as_asked
 from host_agent.tools.sim_run import SimRunArguments, simulate_as_asked
@@ -86,3 +86,9 @@ async def flash(params: FlashArguments, context: ToolContext[Host]) -> Flashed:
     result = await flash_as_asked(params, context)
     more = {"text": describe(result), "build": result.build and built(result.build)}
     return Flashed.model_validate(vars(result) | more)
+
+
+async def view(params: ViewParams, context: ToolContext[Host]) -> Viewed:
+    if params.request is None:
+        return Viewed(html=await context.host.live.view.page(context.progress))
+    return Viewed(reply=await context.host.live.view.answer(params.request))

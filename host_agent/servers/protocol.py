@@ -11,7 +11,7 @@ from host_agent.core.events import AgentEvent, TurnEnd
 from host_agent.core.messages import Image, Message
 from host_agent.core.tools import Arguments
 from host_agent.core.user import Decision
-from host_agent.servers.reports import Built, Flashed, Generated, Monitored, Report, Simulated, Tested
+from host_agent.servers.reports import Built, Flashed, Generated, Monitored, Report, Simulated, Tested, Viewed
 from host_agent.tools.build import BuildArguments
 from host_agent.tools.hardware import FlashArguments
 from host_agent.tools.sim_run import Duration, SimRunArguments, Target
@@ -109,6 +109,11 @@ class TestParams(Params):
     """A scenario, or a folder to search for them."""
     board: str | None = None
     target: Target = None
+
+
+class ViewParams(Params):
+    request: dict[str, Any] | None = None
+    """A request of the live view's page. Without it, the result has the page."""
 
 
 class MonitorParams(Params):
@@ -255,4 +260,5 @@ METHODS = {
     "test": Method(TestParams, Tested),
     "flash": Method(FlashArguments, Flashed),
     "monitor": Method(MonitorParams, Monitored),
+    "view": Method(ViewParams, Viewed),
 }

@@ -103,3 +103,10 @@ class Monitored(Report):
     """False if `until` did not come in time."""
     port: str
     baud: int
+
+
+class Viewed(Report):
+    html: str | None = None
+    """The live view's page, which is an MCP App."""
+    reply: dict[str, Any] | None = None
+    """What the page is to be given for its request."""

@@ -73,6 +73,7 @@ class Session:
             "test": self._as_call("test", direct.test, Annotations()),
             "flash": self._as_call("flash", direct.flash, Annotations()),
             "monitor": self._as_call("monitor", monitor, Annotations()),
+            "view": self._as_call("view", direct.view, READ_ONLY),
         }
 
     async def aclose(self) -> None:

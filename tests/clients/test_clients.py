@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -17,6 +18,8 @@ from clients import pack_subapp, write_types
 from device_tools.serving.board import ServedBoard
 from host_agent import get_builtin_skills, get_device_tools
 from host_agent.skill_folders import read_skills
+from tests.browser import chromium, new_page
+from tests.device_tools.view.panels import write_panel
 from tests.host_agent.model_server import ModelServer, calls
 from tests.host_agent.servers.peer import COMMAND, PATIENCE_S
 from tests.test_examples import EXAMPLES
@@ -177,3 +180,18 @@ def has_ended(process):
         if not psutil.wait_procs([process], 0.1)[1] or process.status() == "zombie":
             return True
     return False
+
+
+def test_the_panel_shows_the_agents_simulation_and_the_person_can_use_it(subapp, tmp_path):
+    with (
+        started(subapp) as (_, ready),
+        connect(ready["data"]["wsUrl"], proxy=None) as socket,
+        chromium() as browser,
+        new_page(browser) as page,
+    ):
+        page.goto(ready["data"]["url"] + "&lang=zh_cn&theme=dark")
+        ide, view = Ide(socket, subapp, write_panel(tmp_path / "lamp")), page.frame_locator("#view")
+        assert ide.call("lex_sim_start", project=".")["ok"]
+        view.get_by_role("button", name="运行").click()
+        expect(view.locator("#serial")).to_contain_text("ready")
+        assert "let it run in real time" in ide.call("lex_sim_inspect")["result"]["text"]
