@@ -12,12 +12,12 @@ from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Bench
 from device_tools.project import PathLike, Project, Target
 from device_tools.reports.outcome import Outcome
+from device_tools.scenarios.discovery import distinct_tests, find_scenarios, project_of
 from device_tools.scenarios.reader import read_scenario
 from device_tools.simulate.prepare import Prepared
 from device_tools.support.durations import time_argument_ns
 from device_tools.support.project_files import require_inside
 from device_tools.testing.case import Case, RunOptions, outcome_of_error, run_case
-from device_tools.testing.discovery import distinct_tests, find_scenarios, project_of
 from device_tools.testing.subject import load_subject
 from simulator.errors import AilyLexError, Cancelled, InputError
 from simulator.support.job import Job

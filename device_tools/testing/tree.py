@@ -12,8 +12,8 @@ from device_tools.errors import ProjectError
 from device_tools.project import load_project, sketches
 from device_tools.project.firmware_files import INCLUDED_SUFFIXES, is_firmware_file
 from device_tools.project.micropython import ENTRY_FILES, is_for_the_pc
+from device_tools.scenarios.discovery import SKIPPED_FOLDERS, YAML_NAME, is_scenario, project_of
 from device_tools.support.snapshot import TICK_NS, read_source, stamp
-from device_tools.testing.discovery import SKIPPED_FOLDERS, YAML_NAME, is_scenario, project_of
 from device_tools.testing.references import C_SUFFIXES, files_naming, name_of, names_in
 from simulator.errors import AilyLexError
 from simulator.support.job import Job

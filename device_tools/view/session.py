@@ -233,7 +233,7 @@ class ViewSession:
         return {"file": file.name}
 
     def _scenarios(self) -> dict[str, Path]:
-        from device_tools.testing.discovery import find_scenarios
+        from device_tools.scenarios.discovery import find_scenarios
 
         folder = self._builder.folder
         files = find_scenarios(folder, self._builder.job()) if self._builder.file else []

@@ -91,9 +91,9 @@ def test(
     from device_tools.hardware.settings import benches_of
     from device_tools.reports.circuit import describe_findings
     from device_tools.reports.outcome import summary
+    from device_tools.scenarios.discovery import YAML_SUFFIXES
     from device_tools.support.output_files import require_replaceable
     from device_tools.testing.case import RunOptions
-    from device_tools.testing.discovery import YAML_SUFFIXES
     from device_tools.testing.runner import run_suite
 
     # In `test --json PATH`, the path is what to test.

@@ -210,8 +210,8 @@ class Checks:
 
 def _unrecorded_tests(project: Path, changed: set[str]) -> "list[CheckResult]":
     """Outside the workspace a test's earlier text is unknown, so a pass after a change to it is no proof."""
+    from device_tools.scenarios.discovery import YAML_NAME
     from device_tools.testing.baseline import is_circuit_file
-    from device_tools.testing.discovery import YAML_NAME
     from device_tools.testing.evidence import CheckResult
 
     detail = "It was changed in a linked folder outside the workspace, so it cannot be run as it was before."

@@ -10,9 +10,9 @@ import pytest
 from device_tools.errors import PortError
 from device_tools.hardware.program import Program
 from device_tools.hardware.settings import Bench, benches_of
+from device_tools.scenarios.discovery import project_of
 from device_tools.simulate.prepare import Prepared
 from device_tools.testing.case import outcome_of_error
-from device_tools.testing.discovery import project_of
 from device_tools.testing.pytest_plugin.board import BoardUnderTest
 from device_tools.testing.subject import load_subject
 from simulator.errors import AilyLexError, FirmwareCrash, InputError

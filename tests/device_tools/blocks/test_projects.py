@@ -14,8 +14,8 @@ from device_tools.blocks import blockly, seven_zip
 from device_tools.build.pipeline import build
 from device_tools.errors import ProjectError, ToolchainError
 from device_tools.project import load_project
+from device_tools.scenarios.discovery import project_of
 from device_tools.simulate import simulate
-from device_tools.testing.discovery import project_of
 from simulator.support.job import Job
 from tests.device_tools.blocks.kit import BOARD, block, say, workspace, write_package
 

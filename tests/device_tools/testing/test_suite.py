@@ -6,9 +6,9 @@ import pytest
 from vcd.reader import TokenKind, tokenize
 
 from device_tools.reports.timeline import CELLS
+from device_tools.scenarios.discovery import find_scenarios
 from device_tools.testing import runner
 from device_tools.testing.case import RunOptions
-from device_tools.testing.discovery import find_scenarios
 from device_tools.testing.pool import Died, run_in_workers
 from simulator.support.job import Job
 from tests.benches import scenario_text, write_bench

@@ -3,8 +3,8 @@
 import pytest
 
 from device_tools.errors import ProjectError
+from device_tools.scenarios.discovery import find_scenarios, project_of
 from device_tools.testing.case import RunOptions
-from device_tools.testing.discovery import find_scenarios, project_of
 from device_tools.testing.runner import run_suite
 from simulator.support.job import Job
 from tests.device_tools.project.test_firmware_choice import TOML, write
