@@ -6,7 +6,6 @@ from pathlib import Path
 
 from device_tools.build.pipeline import build
 from device_tools.build.result import BuildFailed
-from device_tools.flash.payload import choose_for_board
 from device_tools.project import Kind, PathLike, Project, Target, load_project
 from device_tools.project.firmware import Choice
 from device_tools.project.own_parts import OwnParts, find_own_parts
@@ -65,6 +64,8 @@ def load_program(
         )
     if project.kind.is_firmware:
         return replace(program, firmware_title=f"{project.path.name}, as given")
+    from device_tools.flash.payload import choose_for_board
+
     choice = choose_for_board(project, name, prebuilt=prebuilt)
     title = choice.title(project, f"built for the {known.title if known else name}")
     return replace(program, target=choice.image or project, firmware_title=title)

@@ -34,7 +34,7 @@ LOADS = {
     "polls millis() on both cores": (
         'xTaskCreatePinnedToCore([](void *) { for (;;) millis(); }, "t", 2048, NULL, 1, NULL, 0);',
         "millis();",
-        3,
+        1,
     ),
     "deep sleep of 10 s": ("esp_deep_sleep(10000000);", "", 2000),
     "while (true);": ("while (true) continue;", "", 10),
