@@ -11,6 +11,7 @@ from device_tools.flash.result import FlashResult
 from device_tools.project import Kind, Project, load_project
 from device_tools.serial.speeds import project_baud
 from device_tools.simulate.prepare import prepare
+from device_tools.wiring.draft import draft_for
 from host_agent.hosts.ports.pool import ConnectionPool
 from host_agent.hosts.ports.served import SIMULATED_PORT, board_at
 from simulator.errors import InputError
@@ -38,14 +39,22 @@ def flash_at(
     *,
     accept_unverified: bool,
 ) -> FlashResult:
-    """Flash through the pool's connection. A simulated board is first given the project's circuit."""
+    """Flash through the pool's connection. A simulated board first gets the project's circuit or draft."""
     project = target if isinstance(target, Project) else None
     is_micropython = bool(project and project.kind is Kind.MICROPYTHON and project.micropython)
     baud = project_baud(project) if project and project.kind is Kind.SKETCH else None
+    draft_notes: list[str] = []
     if port.startswith(SIMULATED_PORT):
-        wired_as = None
-        if project and project.diagram and (is_micropython or "avr" in board_at(port).engines):
-            wired_as = prepare(project, build_target="sim" if is_micropython else None, job=job)
+        wired_as, simulated = None, board_at(port)
+        is_run = is_micropython or "avr" in simulated.engines
+        if project and is_run and (project.diagram or project.generated):
+            wired_as = prepare(
+                project, build_target="sim" if is_micropython else None, may_draft=False, job=job
+            )
+            if not project.diagram:
+                draft = draft_for(project, simulated)
+                wired_as = replace(wired_as, diagram=draft.diagram if draft.parts else None)
+                draft_notes.append(f"The project has no diagram.json, so it runs {draft.summary()}.")
         if is_micropython:
             pool.offer_micropython(port, is_needed=True)
         is_other_kind = pool.served.is_micropython(port) != is_micropython
@@ -65,4 +74,4 @@ def flash_at(
         connection.is_micropython = is_micropython or None
         connection.drop_old_output()
         notes = [note.replace(connection.port.name, connection.name) for note in result.notes]
-        return replace(result, port=connection.name, notes=(*notes, *connection.more_notes()))
+        return replace(result, port=connection.name, notes=(*notes, *draft_notes, *connection.more_notes()))

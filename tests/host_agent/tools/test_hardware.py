@@ -1,6 +1,7 @@
 """The Hardware tools, on simulated boards and on ports that the test serves."""
 
 import json
+import shutil
 import threading
 from contextlib import aclosing
 
@@ -18,6 +19,7 @@ from host_agent.core.tokens import text_tokens
 from simulator.support.job import Job
 from tests.host_agent.sketches import BROKEN, CRASHING, ECHO, HELLO, write_sketch
 from tests.served_benches import BOOT_WAIT_S, greet_briefly_until_flashed
+from tests.test_examples import EXAMPLES
 from tests.uploads import Programs, esp_merged
 from tests.wires import Listener, usb
 
@@ -74,6 +76,17 @@ async def test_flash_write_and_read_in_the_projects_circuit(call_tool, workspace
     assert (await call_tool("serial_read", until="adc", duration="10ms")).failure == "failed"
     again = await call_tool("serial_read", until=r"=\d+$", regex=True, reset=True, duration="30s")
     assert "adc=1023" in again.text
+
+
+async def test_blocks_without_a_diagram_are_flashed_into_their_draft(call_tool, workspace, mocker, blockly):
+    folder = shutil.copytree(EXAMPLES / "blocks", workspace / "blocks")
+    (folder / "diagram.json").unlink()
+    started = mocker.spy(ServedBoard, "__init__")
+    flashed = await call_tool("flash", project="blocks")
+    assert flashed.failure is None, flashed.text
+    assert {"led1", "btn1"} <= set(started.call_args.args[0].served_circuit.circuit.parts)
+    assert "drafted circuit, which is no evidence" in flashed.text
+    assert not (folder / "diagram.json").exists()
 
 
 async def test_a_chips_binary_is_flashed(call_tool, workspace):
