@@ -92,7 +92,10 @@ def _formatted(root: dict[str, Any]) -> str:
     """With one part or wire on each line."""
 
     def line(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        try:
+            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        except ValueError:
+            raise InputError("Mend the diagram first: it has NaN, or a number too large to save.") from None
 
     def member(key: str, value: Any) -> str:
         if key in ("parts", "connections") and value:

@@ -20,6 +20,7 @@ from simulator.support.job import Job
 
 MOST_STEPS = 2000
 _SPARE_MS = 10_000
+_STIMULI = ("set-control", "write-serial", "reset")
 _FILE_NAME = re.compile(r"\w[\w .-]{0,79}")
 
 
@@ -74,7 +75,18 @@ class Recorder:
         place = printed.rfind(text.encode()) if text.strip() else -1
         if place < 0:
             raise InputError("The board has not printed that. Select text within one line of the monitor.")
-        self._texts[start + place + len(text.encode())] = text
+        # Text counts from the first stimulus since the last match. If it also came before the last
+        # stimulus, that could pass for the one that is meant, so it is awaited there too.
+        stimuli = [
+            each for each in self._events if each.kind in _STIMULI and each.serial_end <= start + place
+        ]
+        last = stimuli[-1].serial_end if stimuli else 0
+        resets = (each.serial_end for each in stimuli if each.kind == "reset")
+        consumed = max((end for end in (*self._texts, *resets) if end <= start + place), default=0)
+        first = next((each.serial_end for each in stimuli if each.serial_end >= consumed), last)
+        earlier = printed.rfind(text.encode(), max(0, first - start), max(0, last - start))
+        for found in {earlier, place} - {-1}:
+            self._texts[start + found + len(text.encode())] = text
 
     def steps(self) -> list[str]:
         """Each as a line of YAML. A text is awaited before the first event that came after it."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from device_tools.errors import ProjectError
 from device_tools.simulate.live import LiveSimulation
 from device_tools.support.project_files import require_inside
 from device_tools.view.builder import Builder
@@ -237,7 +238,7 @@ class ViewSession:
 
         folder = self._builder.folder
         files = find_scenarios(folder, self._builder.job()) if self._builder.file else []
-        return {file.relative_to(folder).as_posix(): file for file in files}
+        return {file.relative_to(folder).as_posix(): file for file in files if not _is_anothers(file, folder)}
 
     def _play(self, name: str) -> None:
         from device_tools.scenarios.reader import read_scenario
@@ -253,3 +254,13 @@ class ViewSession:
         self._pacer.perform(lambda: playback.play(self._pacer))
         self._shared.is_running = True
         self._shared.note(f"played {name}")
+
+
+def _is_anothers(scenario: Path, folder: Path) -> bool:
+    """Whether it belongs to a project inside `folder`, which `test` would run it on."""
+    from device_tools.scenarios.discovery import project_of
+
+    try:
+        return folder in project_of(scenario).parents
+    except ProjectError:
+        return False

@@ -12,10 +12,13 @@ from urllib.parse import urlsplit
 import pytest
 
 from device_tools.errors import ToolchainError
+from device_tools.simulate import simulate
+from device_tools.view.diagram_edits import edited
 from device_tools.view.elements import elements_script
 from device_tools.view.readings import MOST_SERIAL_BYTES
 from device_tools.view.session import ViewSession
 from device_tools.view.shared import SharedSimulation, Source
+from simulator.errors import InputError
 from simulator.support.job import Job
 from tests.device_tools.view.panels import Client, write_panel
 
@@ -172,3 +175,28 @@ def test_a_local_copy_of_the_elements_needs_no_npm_and_is_checked(tmp_path, monk
     file.write_text("other")
     with pytest.raises(ToolchainError, match="which is not"):
         elements_script(Job())
+
+
+def test_a_marked_answer_is_not_met_by_the_answer_to_an_earlier_input(view, folder):
+    view.do("record")
+    view.until_printed("ready")
+    for line in ("one", "two"):
+        view.do("serial", text=f"{line}\n")
+        view.until_printed(f"{line} low\r\n")
+    view.do("expect", serial="low")
+    file, sketch = folder / view.do("save", name="a")["file"], folder / "lamp.ino"
+    sketch.write_text(sketch.read_text().replace('"crash") abort()', '"two") return'))
+    assert not simulate(folder, scenario=file, duration="2s").ok
+
+
+def test_the_scenarios_of_a_project_inside_are_not_played_on_this_one(view, folder):
+    (folder / "tests").mkdir()
+    for place in (folder / "tests", write_panel(folder / "inner")):
+        (place / "a.test.yaml").write_text("steps:\n- wait-serial: ready\n")
+    assert view.do("scenarios") == {"scenarios": ["tests/a.test.yaml"]}
+    assert "no scenario" in view.refusal("play", file="inner/a.test.yaml")
+
+
+def test_an_edit_that_would_spoil_a_number_is_refused():
+    with pytest.raises(InputError, match="too large"):
+        edited('{"mine": 1e999, "parts": []}', [{"add": "uno", "type": "wokwi-arduino-uno"}])
