@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 MOST_CHARS = 4 * 2**20
 _PLAIN_TAGS = tuple(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map"))
 _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_HASH_IN_TEXT = re.compile(r"[ \t]+(#+[^#\s][^\r\n]*)")
+_HASH_IN_TEXT = re.compile(r"[ \t]+(#+[^#\s\u3000-\u9fff][^\r\n]*)")
+"""A # with no space after it. Chinese comments are often written so, and are taken for comments."""
 _TRUTHS = dict.fromkeys(("true", "on", "yes", "high"), 1) | dict.fromkeys(("false", "off", "no", "low"), 0)
 
 

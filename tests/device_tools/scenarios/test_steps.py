@@ -60,7 +60,7 @@ def run(device, tmp_path):
         ("delay: 9ms", "expect-no-serial: {text: '010', for: 9ms, since: now}"),
         ("expect-no-serial: {regex: 'T=\\d'}", "delay: 9ms"),
         ("expect-no-serial: {regex: '^温度 on 0$'}", "wait-serial: on 0", "delay: 9ms"),
-        ("wait-serial: on  # a real comment", "wait-serial: '010' #another"),
+        ("wait-serial: 温度 #等待", "wait-serial: on  # a real comment", "wait-serial: '010' #another"),
     ],
 )
 def test_what_holds_passes(run, steps):
