@@ -1,6 +1,7 @@
 """A served board as a terminal sees it."""
 
 import os
+import re
 import socket
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
@@ -154,7 +155,12 @@ def test_a_reader_that_stalls_loses_bytes_and_each_is_counted(prepared, monkeypa
         with terminal(served):
             eventually(lambda: served.lost_bytes > 1000)
             assert has_note(served, "too slow")
-        eventually(lambda: has_note(served, f"lost {served.lost_bytes} bytes"))
+
+        # The terminal's own buffer can empty the queue once more, and each stall has its note.
+        def reported_bytes():
+            return sum(map(int, re.findall(r"lost (\d+) bytes", "\n".join(list(served.notes)))))
+
+        eventually(lambda: reported_bytes() == served.lost_bytes)
 
 
 def test_input_that_the_program_never_reads_is_bounded(prepared):
