@@ -51,6 +51,10 @@ class Device(Protocol):
     def unsent_bytes(self) -> int:
         """How many the program has printed that are not in `serial` yet, as far as the device can tell."""
 
+    @property
+    def program_cursor(self) -> int:
+        """Serial text before this is the ROM's and the bootloader's. 0 if the device cannot tell."""
+
     def flash(self, firmware: Path) -> None:
         """Replaces the program, and starts the new one."""
 

@@ -71,6 +71,10 @@ class BenchDevice:
         return self.now_ns - self._started_ns
 
     @property
+    def program_cursor(self) -> int:
+        return 0
+
+    @property
     def unsent_bytes(self) -> int:
         return self._port.log.end - self._cursor if self.running_ns else 0
 

@@ -68,7 +68,7 @@ class StepContext:
         action.run(self)
         self._look_at_guards()
         # Text that a simulated chip's ROM or bootloader printed says nothing about its program.
-        if action.is_check and consumed < self.consumed <= getattr(self.device, "program_cursor", 0):
+        if action.is_check and consumed < self.consumed <= self.device.program_cursor:
             self.checks += Checks(1, 0)
         elif action.is_check:
             self.count_check(was_awaited=action.awaits_firmware and self.device.now_ns > began_ns)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from host_agent.cli.options import PATH, with_settings
+from host_agent.cli.options import PATH, TOOL_SETTINGS, with_settings
 from host_agent.core.errors import AgentError
 from host_agent.settings import Settings
 
@@ -13,18 +13,7 @@ from host_agent.settings import Settings
 @click.option(
     "--workspace", type=PATH, metavar="DIR", help="The folder to work in. [default: the current one]"
 )
-@with_settings(
-    "permission_mode",
-    "allow",
-    "host",
-    "board",
-    "libraries",
-    "library_index",
-    "mip_index",
-    "block_registry",
-    "log_level",
-    "log_file",
-)
+@with_settings(*TOOL_SETTINGS)
 def mcp(workspace: Path | None, settings: Settings) -> None:
     """Offer the device tools to another agent, over MCP on stdin and stdout."""
     from importlib.util import find_spec

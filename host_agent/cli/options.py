@@ -12,6 +12,19 @@ from host_agent.settings import OPTIONS, Settings, flag_of, load_settings
 PATH = click.Path(path_type=Path, readable=False)
 
 Command = Callable[..., None]
+TOOL_SETTINGS = (
+    "permission_mode",
+    "allow",
+    "host",
+    "board",
+    "libraries",
+    "library_index",
+    "mip_index",
+    "block_registry",
+    "log_level",
+    "log_file",
+)
+"""Those of a command that calls tools with no model."""
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

@@ -6,7 +6,7 @@ import click
 
 from host_agent.cli import console
 from host_agent.cli.exit_codes import EXIT_CODES
-from host_agent.cli.options import with_settings
+from host_agent.cli.options import TOOL_SETTINGS, with_settings
 from host_agent.settings import Settings
 
 _WITH_MEMORY = ("sim_start", "sim_step", "sim_control", "sim_inspect", "sim_stop", "get_changed_files")
@@ -16,18 +16,7 @@ _ON_PORTS = ("flash", "serial_read", "serial_write")
 @click.command()
 @click.argument("name")
 @click.argument("arguments", metavar="[JSON]", default="{}")
-@with_settings(
-    "permission_mode",
-    "allow",
-    "host",
-    "board",
-    "libraries",
-    "library_index",
-    "mip_index",
-    "block_registry",
-    "log_level",
-    "log_file",
-)
+@with_settings(*TOOL_SETTINGS)
 def tool(name: str, arguments: str, settings: Settings) -> None:
     """Call one tool in the current folder and print what the model would see.
 

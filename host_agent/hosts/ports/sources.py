@@ -35,7 +35,7 @@ class SimulatedPorts:
         return [
             f"{SIMULATED_PORT}{board.name}  simulated {board.title}"
             + (", for MicroPython" if "micropython" in board.engines else "")
-            + (", which stores a chip's binary but does not run it" if board.upload.esp else "")
+            + (", which takes a chip's binary, and says if it cannot run it" if board.upload.esp else "")
             for board in SERVED_BOARDS
         ]
 
